@@ -7,8 +7,11 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_array
 
-from . import checks, fitting, labels, losses, members, plans
-from .members import CENTRES, MemberPredictions
+from . import checks, combining, fitting, labels, losses, plans
+from .combining import CENTRES
+from .fits import Fits
+from .members import MemberPredictions
+from .predictions import unpack
 from .results import Decomposition
 from .setups import Setup
 from .templates import Template, is_a
@@ -83,13 +86,14 @@ def diversity(
         On a table, one term that ends in ``bias_plus_noise`` stands for the first two.
     """
     shared, template, plan = _prepare(ensemble, data, y, setup)
-    loss = members.resolve(plan.record["task"], loss, form, ddof)
-    losses.check_labels(loss, plan.record.get("counts", False), plan.record["y_test"])
+    loss = combining.resolve(plan.record.task, loss, form, ddof)
+    losses.check_labels(loss, plan.record.counts, plan.record.y_test)
     rule = _own_rule(_last_step(template.estimator), loss)
     if rule != CENTRES[loss] and not recombine:
         raise _refusal(template.estimator, loss, f"takes the {rule}")
     proba, verified = loss in ("log", "brier"), None if recombine else loss
-    return _simulate(shared, template, plan, proba, verified).decompose(loss, form, ddof)
+    members = _simulate(shared, template, plan, proba, verified)
+    return combining.decompose(members, _is_exchangeable(ensemble), loss, form, ddof)
 
 
 def simulate_members(
@@ -101,8 +105,9 @@ def simulate_members(
     the result always combines the members as the loss needs, whatever the estimator does.
     """
     shared, template, plan = _prepare(ensemble, data, y, setup)
-    proba = plan.record["task"] == "classification" and (proba is None or proba)
-    return _simulate(shared, template, plan, proba, verified=None)
+    proba = plan.record.task == "classification" and (proba is None or proba)
+    members = _simulate(shared, template, plan, proba, verified=None)
+    return MemberPredictions.of(map(unpack, members), _is_exchangeable(ensemble))
 
 
 def _prepare(
@@ -124,6 +129,10 @@ def _prepare(
 
 def _last_step(model: Any) -> Any:
     return _last_step(model[-1]) if is_a(model, "Pipeline") else model
+
+
+def _is_exchangeable(ensemble: Any) -> bool:
+    return not is_a(_last_step(ensemble), *VOTING)
 
 
 def _n_members(model: Any) -> int:
@@ -176,24 +185,24 @@ def _refusal(model: Any, loss: str, fault: str) -> ValueError:
 
 def _simulate(
     shared: Setup, template: Template, plan: plans.Plan, proba: bool, verified: str | None
-) -> MemberPredictions:
+) -> list[Fits]:
     """If ``verified`` names a loss, stop at the first fit that does not predict its centre."""
     model = _last_step(template.estimator)
-    n_members, n_columns = _n_members(model), 3 + 2 * proba * np.size(plan.record["classes"])
+    n_members, n_columns = _n_members(model), 3 + 2 * proba * np.size(plan.record.classes)
+    n_repeats, n_test = shared.n_repeats, plan.layout.n_test
     checks.memory(
-        plan.n_repeats * n_members * plan.n_test * n_columns,
-        f"{plan.n_repeats:,} repeats of {n_members:,} members at {plan.n_test:,} test points",
+        n_repeats * n_members * n_test * n_columns,
+        f"{n_repeats:,} repeats of {n_members:,} members at {n_test:,} test points",
     )
     read = partial(_read, proba=proba, verified=verified)
-    job = fitting.Job(template, plan, read, range(plan.n_repeats))
+    job = fitting.Job(template, plan, read, range(shared.n_repeats))
     fits = []
-    for outputs in fitting.run(shared, [job], plan.n_repeats):
+    for outputs in fitting.run(shared, [job], shared.n_repeats):
         if verified and not outputs:
             fault = "predicted something else (repeated inputs can leave a tree's leaves impure)"
             raise _refusal(template.estimator, verified, fault)
         fits.append(outputs)
-    gathered = [fitting.gather(plan, iter(outputs)) for outputs in zip(*fits, strict=True)]
-    return MemberPredictions.of(gathered, exchangeable=not is_a(model, *VOTING))
+    return [fitting.gather(plan, iter(outputs)) for outputs in zip(*fits, strict=True)]
 
 
 def _read(model: Any, X: Any, proba: bool, verified: str | None) -> list[fitting.Output]:
@@ -207,7 +216,7 @@ def _read(model: Any, X: Any, proba: bool, verified: str | None) -> list[fitting
     if proba:
         scored = np.array([_shares(*pair, len(model.classes_)) for pair in _inputs(model, X)])
     if verified:
-        centre = members.combine(verified, scored, classes)[0]
+        centre = combining.combine(verified, scored, classes)[0]
         own = model.predict_proba(X) if proba else model.predict(X)
         if verified == "zero_one":
             own = labels.encode("The prediction", own, model.classes_)

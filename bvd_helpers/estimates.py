@@ -1,77 +1,104 @@
-"""Average a definition's statistics over the fits, and correct for few or overlapping fits."""
+"""Average a definition's statistics over the fits, and correct for few or overlapping fits.
 
-from collections.abc import Callable, Iterator
+Everything here works on one stretch of test points. Its arrays have a row of *replicates* for all
+fits, and then one without each block of them.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from . import jackknife
 from .definitions.terms import Terms, dot
+from .layouts import Rows, Slab, Stretch
 
-if TYPE_CHECKING:
-    from .predictions import Predictions
-
-Points = np.ndarray | slice
+# Gives each statistic of a slab's predictions in turn, with shape (slab.size, len(slab.points)).
+Statistics = Callable[[Slab], Iterable[np.ndarray]]
 
 
 @dataclass(frozen=True)
 class Recipe:
     """A definition as a function of averages over fits.
 
-    ``statistics(fit, points)`` has shape (points, k), and ``terms`` takes its mean over the fits.
-    The columns ``position`` hold the prediction itself, on the scale on which fits are averaged.
+    ``terms(mean, points)`` takes the means of the k statistics, shape (replicates, points, k).
+    The first ``n_position`` are the prediction itself, on the scale on which fits are averaged.
     D independent fits understate a ``quadratic`` variance by exactly (D - 1) / D.
     """
 
-    statistics: Callable[[int, Points], np.ndarray]
-    terms: Callable[[np.ndarray], Terms]
-    position: tuple[int, int | None] = (0, None)
+    statistics: Statistics
+    terms: Callable[[np.ndarray, slice], Terms]
+    n_position: int
     quadratic: bool = False
     notes: tuple[str, ...] = ()
 
 
-def estimate(p: "Predictions", recipe: Recipe, ddof: int) -> Iterator[Terms]:
-    """Yield the terms of all fits, and then without each block of them."""
-    if ddof and p.rounds is not None:
-        for mean, ratio in _means_and_ratios(p, recipe):
-            yield _rescaled(recipe.terms(mean), ratio)
-        return
-    for mean, count in means(p, recipe.statistics):
-        terms = recipe.terms(mean)
-        if ddof and recipe.quadratic:
-            terms = terms.with_variance(terms.parts["variance"] * count / np.maximum(count - 1, 1))
-        yield terms
+def means(stretch: Stretch, statistics: Statistics) -> np.ndarray:
+    """Return the mean of each statistic, shape (replicates, points, k)."""
+    return _means_and_counts(stretch, statistics)[0]
 
 
-def _means_and_ratios(p: "Predictions", recipe: Recipe) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Yield the mean statistics, and the variance within rounds over that of all fits.
+def samples(stretch: Stretch, rows: Rows) -> Iterator[np.ndarray]:
+    """Yield each replicate's predictions, with one row per point and NaN in the gaps."""
+    values = np.concatenate([slab.take(rows).ravel() for slab in stretch.slabs])
+    cells = np.concatenate([np.tile(slab.cells, slab.size) for slab in stretch.slabs])
+    blocks, points = np.divmod(cells, stretch.shape[1])
+    counts = np.bincount(points)
+    filled = np.arange(counts.max()) < counts[:, None]
+    table, block_of = np.full(filled.shape, np.nan), np.zeros(filled.shape, np.int8)
+    order = np.argsort(points.astype(np.uint16), kind="stable")
+    table[filled], block_of[filled] = values[order], blocks[order]
+    # As in the means, a point that only one block predicted keeps its estimate.
+    alone = ((block_of == block_of[:, :1]) | ~filled).all(axis=1)
+    block_of[alone] = 0
+    yield table
+    for block in range(1, stretch.shape[0]):
+        yield np.where(block_of == block, np.nan, table)
+
+
+def from_independent_fits(stretch: Stretch, recipe: Recipe, ddof: int) -> Terms:
+    mean, count = _means_and_counts(stretch, recipe.statistics)
+    terms = recipe.terms(mean, stretch.points)
+    if ddof and recipe.quadratic:
+        return terms.with_variance(terms.parts["variance"] * count / np.maximum(count - 1, 1))
+    return terms
+
+
+def from_rounds(stretch: Stretch, recipe: Recipe) -> Terms:
+    """Scale the variance by the ratio of that within rounds to that of all fits.
 
     Only the fits of one round are independent. For D fits in one round the ratio is the usual
     D / (D - 1).
     """
-    blocks, position = blocks_of(p), slice(*recipe.position)
 
-    def rounds() -> Iterator[jackknife.Contribution]:
-        for number in range(p.rounds.max() + 1):
-            fits = np.flatnonzero(p.rounds == number).tolist()
-            n, points = len(fits), _points(p, fits[0])
-            each = np.array([recipe.statistics(fit, points) for fit in fits])
-            h = np.ascontiguousarray(each[..., position])
-            gaps = h - h.mean(axis=0)
-            squares, variance = dot(h, h).sum(axis=0), dot(gaps, gaps).sum(axis=0) / max(n - 1, 1)
-            extras = np.broadcast_arrays(squares, n, variance, n > 1)
-            yield blocks[fits[0]], points, np.column_stack([each.sum(axis=0), *extras])
+    def sums(slab: Slab) -> Iterator[np.ndarray | float]:
+        squares, gaps = np.zeros((2, len(slab.points)))
+        for number, values in enumerate(recipe.statistics(slab)):
+            yield (total := values.sum(axis=0, dtype=float))
+            if number < recipe.n_position:
+                squares += np.square(values).sum(axis=0)
+                gap = values - total / slab.size
+                gaps += np.square(gap, out=gap).sum(axis=0)
+        yield from (squares, gaps / max(slab.size - 1, 1), float(slab.size > 1))
 
-    whole = np.zeros(p.y_pred.shape[1])
-    for block, (sums, _) in enumerate(jackknife.means(rounds(), blocks.max() + 1, len(whole))):
-        squares, n_fits, variances, n_pairs = sums[:, -4:].T
-        mean = sums[:, :-4] / n_fits[:, None]
-        pooled = squares / n_fits - dot(mean[:, position], mean[:, position])
-        # A point left with only a lone fit keeps the variance found from all its rounds.
-        within = np.divide(variances, n_pairs, out=whole.copy(), where=n_pairs > 0)
-        whole = whole if block else within
-        yield mean, np.divide(within, pooled, out=np.ones(len(whole)), where=pooled > 0)
+    totals, count = _totals(stretch, sums)
+    variances, n_pairs = totals[-2:]
+    totals[:-2] /= count
+    mean, mean_square = np.moveaxis(totals[:-3], 0, -1), totals[-3]
+    position = mean[..., : recipe.n_position]
+    pooled = mean_square - dot(position, position)
+    # A point left with only a lone fit keeps the variance found from all its rounds.
+    within = _divide(variances, n_pairs, otherwise=variances[0] / n_pairs[0])
+    return _rescaled(recipe.terms(mean, stretch.points), _divide(within, pooled, otherwise=1))
+
+
+def _divide(top: np.ndarray, bottom: np.ndarray, otherwise: np.ndarray | float) -> np.ndarray:
+    """Divide in place by what is positive."""
+    undefined = bottom <= 0
+    with np.errstate(divide="ignore", invalid="ignore"):
+        top /= bottom
+    np.copyto(top, otherwise, where=undefined)
+    return top
 
 
 def _rescaled(terms: Terms, ratio: np.ndarray) -> Terms:
@@ -81,27 +108,34 @@ def _rescaled(terms: Terms, ratio: np.ndarray) -> Terms:
         for name in named:
             if "variance" in name or name in ("spread", "aggregation_effect"):
                 named[name] = named[name] * ratio
+    scaled = [name for name in parts if parts[name] is not terms.parts[name]]
     for name in parts.keys() & {"bias", "bias_squared", "bias_plus_noise", "systematic_effect"}:
-        parts[name] = parts[name] + sum(terms.parts[other] - parts[other] for other in parts)
+        parts[name] = sum((terms.parts[other] - parts[other] for other in scaled), parts[name])
     if "threshold_bias" in beside:
         beside["threshold_bias"] = terms.error - beside["threshold_variance"]
     return Terms(terms.error, parts, beside)
 
 
-def blocks_of(p: "Predictions") -> np.ndarray:
-    return jackknife.assign_blocks(len(p.y_pred), p.rounds)
+def _means_and_counts(stretch: Stretch, statistics: Statistics) -> tuple[np.ndarray, np.ndarray]:
+    totals, count = _totals(
+        stretch, lambda slab: (values.sum(axis=0, dtype=float) for values in statistics(slab))
+    )
+    totals /= count
+    return np.moveaxis(totals, 0, -1), count
 
 
-def _points(p: "Predictions", fit: int) -> Points:
-    return slice(None) if p.tested is None else np.flatnonzero(p.tested[fit])
-
-
-def means(p: "Predictions", statistics: Callable) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Yield each point's mean statistics and count: of all fits, then without each block."""
-
-    def contributions() -> Iterator[jackknife.Contribution]:
-        for fit, block in enumerate(blocks_of(p)):
-            points = _points(p, fit)
-            yield block, points, statistics(fit, points)
-
-    return jackknife.means(contributions(), blocks_of(p).max() + 1, p.y_pred.shape[1])
+def _totals(
+    stretch: Stretch, sums: Callable[[Slab], Iterable[np.ndarray | float]]
+) -> tuple[np.ndarray, np.ndarray]:
+    """Add up the teams' sums, shape (k, replicates, points), and count the fits in them."""
+    n_cells = stretch.shape[0] * stretch.shape[1]
+    count = np.zeros(n_cells)
+    columns: list[np.ndarray] = []
+    for slab in stretch.slabs:
+        np.add.at(count, slab.cells, float(slab.size))
+        for number, values in enumerate(sums(slab)):
+            if number == len(columns):
+                columns.append(np.zeros(n_cells))
+            np.add.at(columns[number], slab.cells, values)
+    totals = np.reshape(columns, (-1, *stretch.shape))
+    return jackknife.leave_out(totals, count.reshape(stretch.shape))

@@ -8,7 +8,7 @@ import pandas as pd
 
 from . import checks, fitting, losses, plans, stages
 from .jackknife import Z_95
-from .predictions import Predictions
+from .predictions import Predictions, unpack
 from .results import Decomposition
 from .setups import Setup
 from .templates import SEEDS, Template, describe
@@ -75,10 +75,10 @@ def simulate(
     shared = Setup.of(data, y, n_train, n_test, n_repeats, random_state, n_jobs, **setup)
     plan = shared.plan([estimator])
     if proba is None:
-        proba = plan.record["task"] == "classification" and hasattr(estimator, "predict_proba")
+        proba = plan.record.task == "classification" and hasattr(estimator, "predict_proba")
     _check_proba([template], plan, proba)
-    (predictions,) = fitting.simulations(shared, [template], lambda _: plan, proba)
-    return predictions
+    (fits,) = fitting.simulations(shared, [template], lambda _: plan, proba)
+    return unpack(fits)
 
 
 def decompose(
@@ -213,7 +213,7 @@ def sweep(
         stream = stages.simulations(shared, largest, plan, values, proba)
     else:
         stream = fitting.simulations(shared, templates, plan_of, proba)
-    results = (predictions.decompose(loss, definition, ddof) for predictions in stream)
+    results = (fits.decompose(loss, definition, ddof) for fits in stream)
     return _tabulate(param_name, zip(values, results, strict=True))
 
 
@@ -242,7 +242,7 @@ def _check_proba(templates: list[Template], plan: plans.Plan, proba: bool) -> No
                 f"{describe(template.estimator)} has no predict_proba, which log loss and the "
                 "Brier score need. Use loss='zero_one', or wrap it in CalibratedClassifierCV."
             )
-    plans.check_memory(plan.n_repeats, plan.n_test, len(plan.record["classes"]))
+    plans.check_memory(plan.layout.n_repeats, plan.layout.n_test, len(plan.record.classes))
 
 
 def _check_loss(
@@ -254,8 +254,8 @@ def _check_loss(
     ddof: int,
 ) -> tuple[str, bool]:
     """Return the loss and whether it needs probabilities, before anything is fitted."""
-    loss = losses.resolve(plan.record["task"], loss, definition, ddof, shared.truth_known)
-    losses.check_labels(loss, plan.record.get("counts", False), plan.record["y_test"])
+    loss = losses.resolve(plan.record.task, loss, definition, ddof, shared.truth_known)
+    losses.check_labels(loss, plan.record.counts, plan.record.y_test)
     proba = loss in ("log", "brier") or (
         definition == "friedman" and all(hasattr(t.estimator, "predict_proba") for t in templates)
     )
@@ -268,8 +268,8 @@ def _decompositions(
 ) -> Iterator[Decomposition]:
     plan = shared.plan([template.estimator for template in templates])
     loss, proba = _check_loss(shared, templates, plan, loss, definition, ddof)
-    for predictions in fitting.simulations(shared, templates, lambda _: plan, proba):
-        yield predictions.decompose(loss, definition, ddof)
+    for fits in fitting.simulations(shared, templates, lambda _: plan, proba):
+        yield fits.decompose(loss, definition, ddof)
 
 
 def _tabulate(key: str, results: Iterable[tuple[Any, Decomposition]]) -> pd.DataFrame:

@@ -3,18 +3,20 @@
 import pickle
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
-from itertools import chain, islice
+from itertools import chain, islice, starmap
 from tempfile import TemporaryFile
 from typing import Any, NamedTuple
 
 import numpy as np
+from joblib import effective_n_jobs
 from sklearn.pipeline import Pipeline
 from sklearn.utils.parallel import Parallel, delayed
 from tqdm import tqdm
 
 from . import checks, labels, plans
-from .predictions import Predictions
+from .fits import Fits
 from .setups import Setup
 from .templates import Template, describe, fit_params
 
@@ -37,7 +39,7 @@ class Job(NamedTuple):
 
 def simulations(
     shared: Setup, templates: Sequence[Template], plan_of: Callable[[int], plans.Plan], proba: bool
-) -> Iterator[Predictions]:
+) -> Iterator[Fits]:
     """Yield each template's predictions, while the workers go on to the next template.
 
     The first fit of every template comes before the rest, so one that cannot work fails at once.
@@ -64,12 +66,16 @@ def simulations(
 def run(shared: Setup, jobs: Iterable[Job], n_fits: int) -> Iterator[list[Output]]:
     """Yield what the reader takes from each fit, job by job and repeat by repeat."""
     tasks = (
-        delayed(_fit)(template, plan.split(repeat), plan.record["task"], plan.entropy, repeat, read)
+        (template, plan.split(repeat), plan.record.task, plan.entropy, repeat, read)
         for template, plan, read, repeats in jobs
         for repeat in repeats
     )
-    # Each array is used once, so mapping it to a file would only fill the disk.
-    outputs = Parallel(shared.n_jobs, return_as="generator", max_nbytes=None)(tasks)
+    # Copying scikit-learn's settings to a worker takes a third as long as a small fit.
+    outputs = starmap(_fit, tasks)
+    if effective_n_jobs(shared.n_jobs) > 1:
+        # Each array is used once, so mapping it to a file would only fill the disk.
+        workers = Parallel(shared.n_jobs, return_as="generator", max_nbytes=None)
+        outputs = workers(starmap(delayed(_fit), tasks))
     hidden = not shared.progress
     return iter(tqdm(outputs, total=n_fits, unit="fit", delay=3, leave=False, disable=hidden))
 
@@ -126,36 +132,29 @@ def past_pipeline(model: Any, X: Any) -> tuple[Any, Any]:
     return model, X
 
 
-def gather(plan: plans.Plan, outputs: Iterator[Output]) -> Predictions:
-    """Take one output per repeat from the stream, and lay them out by test point."""
-    classes, shape = plan.record["classes"], (plan.n_repeats, plan.n_test)
-    y_pred = np.zeros(shape, dtype=float if classes is None else int)
+def gather(plan: plans.Plan, outputs: Iterator[Output]) -> Fits:
+    """Take one output per repeat from the stream, and check it as it comes."""
+    record, layout, classes = plan.record, plan.layout, plan.record.classes
+    y_pred = layout.zeros(float if classes is None else np.min_scalar_type(len(classes)))
     y_proba, n_incomplete = None, 0
-    for repeat in range(plan.n_repeats):
+    for repeat, row in enumerate(y_pred):
         predicted, probabilities = next(outputs)
-        points = slice(None) if plan.tested is None else np.flatnonzero(plan.tested[repeat])
         if classes is None:
-            y_pred[repeat, points] = checks.numbers("The prediction", predicted)
+            row[:] = checks.numbers("The prediction", predicted)
         else:
-            y_pred[repeat, points] = labels.encode("The prediction", predicted, classes)
+            row[:] = labels.encode("The prediction", predicted, classes)
         if probabilities is not None:
             shares, named = probabilities
             known = classes if named is None else np.asarray(named)
-            if shares.shape[1:] != known.shape:
+            if shares.shape != (len(row), len(known)):
                 raise ValueError(
                     f"On repeat {repeat}, predict_proba gave shape {shares.shape} for {len(known)} "
                     "classes. The fitted estimator must name each column in classes_."
                 )
-            if y_proba is None:
-                y_proba = np.full((*shape, len(classes)), 1 / len(classes))
-            aligned = np.zeros((len(shares), len(classes)))
-            aligned[:, labels.encode("classes_", known, classes)] = shares
-            y_proba[repeat, points] = aligned
+            y_proba = y_proba or layout.zeros(float, len(classes))
+            y_proba[repeat][:, labels.encode("classes_", known, classes)] = shares
             n_incomplete += len(known) < len(classes)
-    if classes is not None:
-        y_pred = classes[y_pred]
-    if plan.tested is not None:
-        y_pred = np.ma.masked_array(y_pred, ~plan.tested)
-    note = f"A class was missing from {n_incomplete} training sets; its probability there is 0."
-    notes = plan.record.get("notes", ()) + (note,) * bool(n_incomplete)
-    return Predictions(y_pred, y_proba=y_proba, **plan.record | {"notes": notes})
+    if n_incomplete:
+        note = f"A class was missing from {n_incomplete} training sets; its probability there is 0."
+        record = replace(record, notes=(*record.notes, note))
+    return Fits(record, layout, y_pred, y_proba)

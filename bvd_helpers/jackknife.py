@@ -3,7 +3,6 @@
 The fits are dealt into blocks, and every term is recomputed without each block in turn.
 """
 
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,35 +12,17 @@ N_BLOCKS = 25
 # A 95% interval reaches this many standard errors to each side.
 Z_95 = 1.96
 
-# A fit's block, the test points that it predicted, and its statistics there: (points, k).
-Contribution = tuple[int, np.ndarray | slice, np.ndarray]
 
+def leave_out(totals: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Turn each block's totals and counts, in place, into those of all the other blocks.
 
-def assign_blocks(n_repeats: int, rounds: np.ndarray | None) -> np.ndarray:
-    """Return each fit's block. Fits of one round share their test rows, and so a block."""
-    return (np.arange(n_repeats) if rounds is None else rounds) % N_BLOCKS
-
-
-def means(
-    contributions: Iterable[Contribution], n_blocks: int, n_test: int
-) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Yield each point's mean statistics and count: of all fits, then without each block."""
-    counts: np.ndarray = np.zeros((n_blocks, n_test))
-    totals: np.ndarray = np.empty(0)
-    for block, points, statistics in contributions:
-        if not totals.size:
-            totals = np.zeros((n_blocks, n_test, statistics.shape[1]))
-        totals[block, points] += statistics
-        counts[block, points] += 1
-    total, count = totals.sum(axis=0), counts.sum(axis=0)
-    yield total / count[:, None], count
-    for block_total, block_count in zip(totals, counts, strict=True):
-        # A point that only this block predicted keeps its estimate.
-        alone = block_count == count
-        block_total[alone], block_count[alone] = 0, 0
-        rest, rest_count = np.subtract(total, block_total, out=block_total), count - block_count
-        rest /= rest_count[:, None]
-        yield rest, rest_count
+    Both end in shape (blocks, points). An empty block thus comes to stand for all the fits.
+    """
+    total, count = totals.sum(axis=-2, keepdims=True), counts.sum(axis=0)
+    # A point that only one block predicted keeps its estimate.
+    if (alone := counts == count).any():
+        totals[..., alone], counts[alone] = 0, 0
+    return np.subtract(total, totals, out=totals), np.subtract(count, counts, out=counts)
 
 
 @dataclass(frozen=True)

@@ -1,21 +1,23 @@
 """Apply the right definition to checked predictions, for each loss."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from scipy.special import entr, kl_div
 
-from . import checks, estimates, labels
+from . import checks, estimates
 from .definitions import Terms, bregman, zero_one
-from .definitions.absolute import absolute, gaussian_distance
+from .definitions.absolute import absolute, gaussian_distance, median_and_spread
 from .definitions.terms import dot
-from .estimates import Points, Recipe
+from .estimates import Recipe
+from .layouts import Rows, Slab, Stretch
+from .records import Record
 
 if TYPE_CHECKING:
-    from .predictions import Predictions
+    from .fits import Fits
 
 # The first loss of each task is its default.
 LOSSES = {
@@ -63,124 +65,132 @@ def check_labels(loss: str, counts: bool, y_test: np.ndarray | None) -> None:
 
 
 def replicates(
-    p: "Predictions", loss: str, definition: str, ddof: int
+    fits: "Fits", loss: str, definition: str, ddof: int
 ) -> tuple[Iterator[Terms], tuple[str, ...]]:
-    """Return the terms of all fits and then without each block of them, and notes for readers."""
-    if loss in ("log", "brier") and p.y_proba is None:
+    """Return the terms of each stretch of points, as ``estimates`` gives them, and notes."""
+    record, has_rounds = fits.record, fits.layout.rounds is not None
+    check_labels(loss, record.counts, record.y_test)
+    notes: tuple[str, ...] = ()
+    if loss == "absolute":
+        stream = (_absolute(fits, stretch) for stretch in fits.stretches())
+    else:
+        recipe = _zero_one(fits, definition) if loss == "zero_one" else RECIPES[loss](fits)
+        stream = (
+            estimates.from_rounds(stretch, recipe)
+            if ddof and has_rounds
+            else estimates.from_independent_fits(stretch, recipe, ddof)
+            for stretch in fits.stretches()
+        )
+        notes = recipe.notes
+    uncorrected = has_rounds and (not ddof or loss == "absolute")
+    if uncorrected or record.scheme in ("bootstrap", "subsample"):
+        notes += ("These fits share training rows, which tends to move variance into bias.",)
+    elif has_rounds and loss == "zero_one" and not recipe.quadratic:
+        notes += ("Majority votes from one table tend to understate what variance costs.",)
+    return (stream if record.truth is not None else map(Terms.without_truth, stream)), notes
+
+
+def _observed(record: Record) -> np.ndarray:
+    return record.target if record.y_test is None else record.y_test
+
+
+def _probabilities(fits: "Fits", loss: str) -> Rows:
+    if fits.y_proba is None:
         raise ValueError(
             f"loss={loss!r} needs predicted probabilities: an estimator with predict_proba, "
             "or y_proba of shape (n_repeats, n_test, n_classes)."
         )
-    check_labels(loss, p.counts, p.y_test)
-    notes: tuple[str, ...] = ()
-    if loss == "absolute":
-        stream = _absolute(p)
-    else:
-        recipe = _zero_one(p, definition) if loss == "zero_one" else RECIPES[loss](p)
-        stream, notes = estimates.estimate(p, recipe, ddof), recipe.notes
-    uncorrected = p.rounds is not None and (not ddof or loss == "absolute")
-    if uncorrected or p.scheme in ("bootstrap", "subsample"):
-        notes += ("These fits share training rows, which tends to move variance into bias.",)
-    elif p.rounds is not None and loss == "zero_one" and not recipe.quadratic:
-        notes += ("Majority votes from one table tend to understate what variance costs.",)
-    return (stream if p.truth is not None else map(Terms.without_truth, stream)), notes
+    return fits.y_proba
 
 
-def _observed(p: "Predictions") -> np.ndarray:
-    return p.target if p.y_test is None else p.y_test
+def _squared(fits: "Fits") -> Recipe:
+    f, sd = fits.record.target, fits.record.noise_sd
+    noise = f if fits.record.counts else (_observed(fits.record) - f) ** 2 if sd is None else sd**2
+
+    def statistics(slab: Slab) -> Iterator[np.ndarray]:
+        gap = slab.take(fits.y_pred)
+        gap -= f.take(slab.points)
+        yield gap
+        yield gap**2
+
+    def terms(mean: np.ndarray, points: slice) -> Terms:
+        return bregman.squared(mean[..., 0], mean[..., 1], noise[points])
+
+    return Recipe(statistics, terms, n_position=1, quadratic=True)
 
 
-def _squared(p: "Predictions") -> Recipe:
-    f, y_pred = p.target, np.ma.getdata(p.y_pred)
-    noise = f if p.counts else (_observed(p) - f) ** 2 if p.noise_sd is None else p.noise_sd**2
-
-    def statistics(fit: int, points: Points) -> np.ndarray:
-        gap = y_pred[fit, points] - f[points]
-        return np.column_stack([gap, gap**2])
-
-    def terms(mean: np.ndarray) -> Terms:
-        return bregman.squared(mean[:, 0], mean[:, 1], noise)
-
-    return Recipe(statistics, terms, position=(0, 1), quadratic=True)
-
-
-def _poisson(p: "Predictions") -> Recipe:
-    f, y_pred, predicted = p.target, np.ma.getdata(p.y_pred), np.ma.compressed(p.y_pred)
-    if min(f.min(), predicted.min()) < 0:
+def _poisson(fits: "Fits") -> Recipe:
+    f = fits.record.target
+    if min(values.min(initial=0) for values in (f, *fits.y_pred)) < 0:
         raise ValueError("loss='poisson' needs non-negative truth and predictions.")
-    noise = bregman.poisson_noise(f) if p.counts else kl_div(_observed(p), f)
+    noise = bregman.poisson_noise(f) if fits.record.counts else kl_div(_observed(fits.record), f)
 
-    def statistics(fit: int, points: Points) -> np.ndarray:
-        rate = np.maximum(y_pred[fit, points], FLOOR)
-        return np.column_stack([rate, np.log(rate)])
+    def statistics(slab: Slab) -> Iterable[np.ndarray]:
+        rate = np.maximum(slab.take(fits.y_pred), FLOOR)
+        return np.log(rate), rate
 
-    def terms(mean: np.ndarray) -> Terms:
-        return bregman.poisson(mean[:, 0], mean[:, 1], f, noise)
+    def terms(mean: np.ndarray, points: slice) -> Terms:
+        return bregman.poisson(mean[..., 1], mean[..., 0], f[points], noise[points])
 
-    return Recipe(statistics, terms, position=(1, 2), notes=clipping_note(predicted, "rates"))
+    return Recipe(statistics, terms, n_position=1, notes=clipping_note(fits.y_pred, "rates"))
 
 
-def _log(p: "Predictions") -> Recipe:
-    proba = p.target
+def _log(fits: "Fits") -> Recipe:
+    y_proba, proba = _probabilities(fits, "log"), fits.record.target
     entropy = entr(proba).sum(axis=1)
     return Recipe(
-        lambda fit, points: log_probabilities(p.y_proba[fit, points]),
-        lambda mean: bregman.log(mean, proba, entropy),
-        notes=clipping_note(p.y_proba, "probabilities"),
+        lambda slab: np.moveaxis(log_probabilities(slab.take(y_proba)), -1, 0),
+        lambda mean, points: bregman.log(mean, proba[points], entropy[points]),
+        n_position=proba.shape[1],
+        notes=clipping_note(y_proba, "probabilities"),
     )
 
 
-def _brier(p: "Predictions") -> Recipe:
-    proba = p.target
+def _brier(fits: "Fits") -> Recipe:
+    y_proba, proba = _probabilities(fits, "brier"), fits.record.target
 
-    def statistics(fit: int, points: Points) -> np.ndarray:
-        q = p.y_proba[fit, points]
-        return np.column_stack([q, dot(q, q)])
+    def statistics(slab: Slab) -> Iterable[np.ndarray]:
+        q = slab.take(y_proba)
+        return *np.moveaxis(q, -1, 0), dot(q, q)
 
-    def terms(mean: np.ndarray) -> Terms:
-        return bregman.brier(mean[:, :-1], mean[:, -1], proba)
+    def terms(mean: np.ndarray, points: slice) -> Terms:
+        return bregman.brier(mean[..., :-1], mean[..., -1], proba[points])
 
-    return Recipe(statistics, terms, position=(0, -1), quadratic=True)
-
-
-def _zero_one(p: "Predictions", definition: str) -> Recipe:
-    proba, split = p.target, zero_one.BY_NAME[definition]
-
-    def votes(fit: int, points: Points) -> np.ndarray:
-        return labels.one_hot(p.codes[fit, points], len(p.classes))
-
-    if definition != "friedman" or p.y_proba is None or len(p.classes) != 2:
-        return Recipe(votes, lambda m: split(m, proba), quadratic=definition == "kohavi_wolpert")
-
-    def statistics(fit: int, points: Points) -> np.ndarray:
-        q = p.y_proba[fit, points, 1]
-        return np.column_stack([votes(fit, points), q, q**2])
-
-    def terms(mean: np.ndarray) -> Terms:
-        exact, sd = split(mean[:, :2], proba), np.maximum(mean[:, 3] - mean[:, 2] ** 2, 0) ** 0.5
-        return replace(exact, beside=exact.beside | zero_one.boundary(mean[:, 2], sd, proba[:, 1]))
-
-    return Recipe(statistics, terms)
+    return Recipe(statistics, terms, n_position=proba.shape[1], quadratic=True)
 
 
-def _absolute(p: "Predictions") -> Iterator[Terms]:
-    f, y, y_pred = p.target, _observed(p), np.ma.filled(p.y_pred, np.nan)
-    blocks = estimates.blocks_of(p)
+def _zero_one(fits: "Fits", definition: str) -> Recipe:
+    proba, split = fits.record.target, zero_one.BY_NAME[definition]
+    n_classes = proba.shape[1]
+    y_proba = fits.y_proba if definition == "friedman" and n_classes == 2 else None
 
-    def risk(c: np.ndarray, points: Any = slice(None)) -> np.ndarray:
-        if p.noise_sd is None:
-            return np.abs(c - y[points])
-        return gaussian_distance(c - f[points], p.noise_sd[points])
+    def statistics(slab: Slab) -> Iterator[np.ndarray]:
+        codes = slab.take(fits.y_pred)
+        yield from (codes == code for code in range(n_classes))
+        if y_proba is not None:
+            q = slab.take(y_proba)[..., 1]
+            yield from (q, q**2)
 
-    errors = estimates.means(p, lambda fit, points: risk(y_pred[fit, points], points)[:, None])
-    for block, (error, _) in enumerate(errors, start=-1):
-        kept = y_pred[blocks != block]
-        if p.rounds is not None or p.tested is not None:
-            # As in the means, a point that only this block predicted keeps its estimate.
-            kept = np.where(
-                (blocks == block)[:, None] & ~np.isnan(kept).all(axis=0), np.nan, y_pred
-            )
-        yield absolute(kept, f, risk, error[:, 0])
+    def terms(mean: np.ndarray, points: slice) -> Terms:
+        exact = split(mean[..., :n_classes], proba[points])
+        if y_proba is None:
+            return exact
+        q, sd = mean[..., 2], np.maximum(mean[..., 3] - mean[..., 2] ** 2, 0) ** 0.5
+        return replace(exact, beside=exact.beside | zero_one.boundary(q, sd, proba[points, 1]))
+
+    return Recipe(statistics, terms, n_classes, quadratic=definition == "kohavi_wolpert")
+
+
+def _absolute(fits: "Fits", stretch: Stretch) -> Terms:
+    f, y, sd = fits.record.target, _observed(fits.record), fits.record.noise_sd
+
+    def risk(c: np.ndarray, points: Any = stretch.points) -> np.ndarray:
+        return np.abs(c - y[points]) if sd is None else gaussian_distance(c - f[points], sd[points])
+
+    error = estimates.means(stretch, lambda slab: [risk(slab.take(fits.y_pred), slab.points)])
+    centres = map(median_and_spread, estimates.samples(stretch, fits.y_pred))
+    median, spread = map(np.array, zip(*centres, strict=True))
+    return absolute(median, spread, f[stretch.points], risk, error[..., 0])
 
 
 def log_probabilities(q: np.ndarray) -> np.ndarray:
@@ -190,9 +200,9 @@ def log_probabilities(q: np.ndarray) -> np.ndarray:
     return np.log(q, out=q)
 
 
-def clipping_note(values: np.ndarray, what: str) -> tuple[str, ...]:
+def clipping_note(rows: Rows, what: str) -> tuple[str, ...]:
     """Warn of values below the floor, and return the warning as a note."""
-    n_clipped = np.count_nonzero(values < FLOOR)
+    n_clipped = sum(np.count_nonzero(values < FLOOR) for values in rows)
     if not n_clipped:
         return ()
     note = (

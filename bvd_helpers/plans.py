@@ -1,14 +1,17 @@
 """A plan says what each fit trains on and predicts. This module plans for known truth."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from . import checks
 from .jackknife import N_BLOCKS
+from .layouts import Layout
+from .predictions import Predictions, pack
 from .problems.base import Problem, as_rows
+from .records import Record
 
 N_TEST = 1000
 # Separate streams, so that changing one size leaves the other draws as they were.
@@ -28,17 +31,12 @@ class Split:
 
 @dataclass(frozen=True)
 class Plan:
-    """``split(repeat)`` gives a fit's data; ``record`` holds arguments for ``Predictions``.
-
-    Where fits predict different points, ``tested[repeat]`` marks those of one fit.
-    """
+    """``split(repeat)`` gives a fit's data, with its test rows in the order of ``layout``."""
 
     split: Callable[[int], Split]
-    n_repeats: int
-    n_test: int
+    layout: Layout
+    record: Record
     entropy: int
-    record: dict[str, Any] = field(repr=False)
-    tested: np.ndarray | None = None
 
 
 def stream(entropy: int, purpose: int, index: int = 0) -> np.random.Generator:
@@ -79,16 +77,18 @@ def for_problem(
     def split(repeat: int) -> Split:
         return Split(*problem.draw(rng(repeat + 1), size), X.copy())
 
-    record = {
-        "task": problem.task,
-        "y_test": y,
-        "truth": truth,
-        "noise_sd": problem.noise_sd and problem.noise_sd(X),
-        "counts": problem.counts,
-        "classes": np.arange(truth.shape[1]) if problem.task == "classification" else None,
-        "fixed_points": X_test is not None,
-        "X_test": X,
-        "scheme": "simulation",
-        "n_train": size,
-    }
-    return Plan(split, n_repeats, n_test, entropy, record)
+    # Two blank fits have the problem's truth checked before any real one is made.
+    blank = Predictions(
+        np.zeros((2, n_test), dtype=int),
+        y,
+        task=problem.task,
+        truth=truth,
+        noise_sd=problem.noise_sd and problem.noise_sd(X),
+        counts=problem.counts,
+        classes=np.arange(truth.shape[1]) if problem.task == "classification" else None,
+        fixed_points=X_test is not None,
+        X_test=X,
+        scheme="simulation",
+        n_train=size,
+    )
+    return Plan(split, Layout.full(n_repeats, n_test), pack(blank).record, entropy)

@@ -1,6 +1,6 @@
 """The predictions of many fits at the same test points, checked and ready to decompose."""
 
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, fields
 from functools import cached_property
 from typing import Any
 
@@ -9,7 +9,9 @@ import pandas as pd
 
 from . import checks, labels, losses
 from .definitions import zero_one
-from .jackknife import Averaging
+from .fits import Fits
+from .layouts import Layout
+from .records import Record
 from .results import Decomposition
 
 
@@ -100,19 +102,7 @@ class Predictions:
         self, loss: str | None = None, definition: str = "james", ddof: int = 1
     ) -> Decomposition:
         """Split the error into terms. :func:`bvd_helpers.decompose` describes the arguments."""
-        loss = losses.resolve(self.task, loss, definition, ddof, self.truth is not None)
-        replicates, notes = losses.replicates(self, loss, definition, ddof)
-        return Decomposition.from_replicates(
-            replicates,
-            self.averaging,
-            self.test_rows,
-            loss=loss,
-            definition=definition,
-            scheme=self.scheme,
-            n_train=self.n_train,
-            n_repeats=len(self.y_pred),
-            notes=(*self.notes, *notes),
-        )
+        return pack(self).decompose(loss, definition, ddof)
 
     def all_definitions(self, ddof: int = 1) -> pd.DataFrame:
         """Tabulate every definition of 0-1 loss: definition, term, value, stderr, additive.
@@ -120,7 +110,8 @@ class Predictions:
         Friedman's needs the truth, and is left out without it.
         """
         names = [name for name in zero_one.BY_NAME if self.truth is not None or name != "friedman"]
-        tables = {name: self.decompose("zero_one", name, ddof).to_frame() for name in names}
+        fits = pack(self)
+        tables = {name: fits.decompose("zero_one", name, ddof).to_frame() for name in names}
         return pd.concat(tables, names=["definition"]).reset_index(level=0).reset_index(drop=True)
 
     @cached_property
@@ -142,22 +133,6 @@ class Predictions:
         where = True if self.tested is None else self.tested
         shares = [(self.codes == k).mean(axis=0, where=where) for k in range(len(self.classes))]
         return np.column_stack(shares)
-
-    @property
-    def target(self) -> np.ndarray:
-        """The truth if it is known, and otherwise the observed labels in the same form."""
-        if self.truth is not None:
-            return self.truth
-        if self.task == "regression":
-            return self.y_test
-        return labels.one_hot(labels.encode("y_test", self.y_test, self.classes), len(self.classes))
-
-    @property
-    def averaging(self) -> Averaging:
-        n_test = self.y_pred.shape[1]
-        weights = np.ones(n_test) if self.sample_weight is None else self.sample_weight
-        clusters = None if self.groups is None else pd.factorize(self.groups)[0]
-        return Averaging(weights / weights.sum(), clusters, self.fixed_points)
 
     def __repr__(self) -> str:
         n_repeats, n_test = self.y_pred.shape
@@ -263,3 +238,30 @@ class Predictions:
         if from_probabilities:
             self._set("codes", self.y_pred)
             self._set("y_pred", self.classes[self.y_pred])
+
+
+def pack(p: Predictions) -> Fits:
+    """Return the predictions that were made, without the gaps."""
+    n_repeats, n_test = p.y_pred.shape
+    if p.tested is None:
+        layout = Layout.full(n_repeats, n_test, p.rounds)
+    else:
+        layout = Layout([np.flatnonzero(line) for line in p.tested], n_test, p.rounds)
+    return Fits(
+        Record(**{field.name: getattr(p, field.name) for field in fields(Record)}),
+        layout,
+        layout.pack(np.ma.getdata(p.y_pred if p.task == "regression" else p.codes)),
+        None if p.y_proba is None else layout.pack(p.y_proba),
+    )
+
+
+def unpack(fits: Fits) -> Predictions:
+    """Return the predictions as one array, masked where a fit did not predict a point."""
+    layout, classes = fits.layout, fits.record.classes
+    y_pred = layout.spread(fits.y_pred, fill=0)
+    if classes is not None:
+        y_pred = classes[y_pred]
+    if not layout.is_full:
+        y_pred = np.ma.masked_array(y_pred, layout.spread(layout.zeros(bool), fill=True))
+    y_proba = None if fits.y_proba is None else layout.spread(fits.y_proba, 1 / len(classes))
+    return Predictions(y_pred, y_proba=y_proba, rounds=layout.rounds, **vars(fits.record))

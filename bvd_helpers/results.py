@@ -59,18 +59,21 @@ class Decomposition(Mapping[str, float]):
     def from_replicates(
         cls, replicates: Iterable[Terms], averaging: Averaging, index: Any, **about: Any
     ) -> "Decomposition":
-        """Take the terms of all fits, followed by the terms without each block of fits."""
-        stream = iter(replicates)
-        whole = next(stream)
-        terms = whole.all()
-        changes: dict[str, list[np.ndarray]] = {name: [] for name in terms}
-        for replicate in stream:
-            for name, values in replicate.all().items():
-                changes[name].append(values - terms[name])
+        """Take the terms of each stretch of points: of all fits, then without each block."""
+        n_test, start = len(averaging.weights), 0
+        for stretch in replicates:
+            terms, (n_replicates, width) = stretch.all(), stretch.error.shape
+            if not start:
+                whole = np.empty((len(terms), n_test))
+                shifts = np.empty((len(terms), n_replicates - 1, n_test))
+            points = slice(start, start := start + width)
+            for number, values in enumerate(np.broadcast_arrays(*terms.values())):
+                whole[number, points] = values[0]
+                np.subtract(values[1:], values[0], out=shifts[number, :, points])
         return cls(
-            pd.DataFrame(terms, index=index),
-            tuple(whole.parts),
-            _shifts={name: np.array(changes.pop(name)) for name in terms},
+            pd.DataFrame(whole.T, index, list(terms), copy=False),
+            tuple(stretch.parts),
+            _shifts=dict(zip(terms, shifts, strict=True)),
             _averaging=averaging,
             **about,
         )

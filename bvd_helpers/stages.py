@@ -13,9 +13,9 @@ import numpy as np
 from sklearn.pipeline import Pipeline
 
 from . import fitting
+from .fits import Fits
 from .fitting import Output
 from .plans import Plan
-from .predictions import Predictions
 from .setups import Setup
 from .templates import Template
 
@@ -38,13 +38,13 @@ def can_read_off(estimator: Any, param_name: str) -> bool:
 
 def simulations(
     shared: Setup, largest: Template, plan: Plan, values: list[int], proba: bool
-) -> Iterator[Predictions]:
+) -> Iterator[Fits]:
     """Yield each value's predictions from one set of fits. They wait on disk, not in memory."""
     sizes = sorted(set(values))
     read = partial(read_off, sizes=sizes, proba=proba)
-    job = fitting.Job(largest, plan, read, range(plan.n_repeats))
+    job = fitting.Job(largest, plan, read, range(shared.n_repeats))
     with TemporaryDirectory() as folder:
-        for outputs in fitting.run(shared, [job], plan.n_repeats):
+        for outputs in fitting.run(shared, [job], shared.n_repeats):
             for size, output in zip(sizes, outputs, strict=True):
                 with Path(folder, str(size)).open("ab") as file:
                     pickle.dump(output, file)

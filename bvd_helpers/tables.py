@@ -1,5 +1,6 @@
 """Plan an experiment on a user's own table, whose truth is unknown."""
 
+from dataclasses import replace
 from functools import lru_cache
 from math import ceil
 from typing import TYPE_CHECKING, Any
@@ -10,6 +11,8 @@ from sklearn.utils import _safe_indexing, indexable
 
 from . import checks, labels, plans, resampling
 from .jackknife import N_BLOCKS
+from .layouts import Layout
+from .records import Record
 
 if TYPE_CHECKING:
     from .setups import Setup
@@ -36,13 +39,17 @@ class Units:
         shifts = np.repeat(self._ends[units] - sizes.cumsum(), sizes)
         return self._rows[np.arange(sizes.sum()) + shifts]
 
+    def sorted_rows(self, units: np.ndarray) -> np.ndarray:
+        """Return the rows of units that are in order."""
+        return units if self.name == "rows" else np.sort(self.rows(units))
+
     def rarest_class(self, y: np.ndarray) -> np.ndarray:
         """Return a code for the rarest class in each unit, which most needs to be shared out."""
         codes = pd.factorize(y)[0]
         rarity = np.argsort(np.argsort(-np.bincount(codes), kind="stable"))
         strata = np.zeros(len(self), dtype=int)
         np.maximum.at(strata, self.of_row, rarity[codes])
-        return strata
+        return strata.astype(np.min_scalar_type(len(rarity)))  # small integers sort fastest
 
 
 def for_table(setup: "Setup", task: str, n_train: int | None) -> plans.Plan:
@@ -62,43 +69,40 @@ def for_table(setup: "Setup", task: str, n_train: int | None) -> plans.Plan:
     _check_memory(X, size, n_repeats, n_scored, classes)
 
     stratified = classes is not None and setup.stratify
-    strata = units.rarest_class(y) if stratified else np.zeros(len(units), dtype=int)
+    strata = units.rarest_class(y) if stratified else np.zeros(len(units), dtype=np.uint8)
     rng = plans.stream(setup.entropy, plans.TEST)
     held = resampling.held_out(scheme, strata, n_held, n_repeats, rng)
-    points = [np.arange(len(y_test))] * n_repeats if fixed else [units.rows(h) for h in held]
-    scored, tested = _lay_out(points, len(y_test))
-    per_round = 2 if scheme == "disjoint" else 1
+    numbers = resampling.round_numbers(scheme, n_repeats)
+    turn_of = np.minimum(numbers, len(held) - 1).tolist()
+    tested = [np.arange(len(y_test))] if fixed else [units.sorted_rows(h) for h in held]
+    scored, columns, n_times = _lay_out(tested, len(y_test))
+    rounds = numbers if scheme == "disjoint" else None
+    layout = Layout([columns[turn] for turn in turn_of], len(scored), rounds)
 
     @lru_cache(maxsize=1)
-    def training_sets(number: int) -> list[np.ndarray]:
+    def training_sets(number: int, turn: int) -> list[np.ndarray]:
         rng = plans.stream(setup.entropy, plans.TRAINING, number)
-        return resampling.training_sets(scheme, held[number * per_round], strata, n_drawn, rng)
+        return resampling.training_sets(scheme, held[turn], strata, n_drawn, rng)
 
     def split(repeat: int) -> plans.Split:
-        rows = units.rows(training_sets(repeat // per_round)[repeat % per_round])
+        turn = turn_of[repeat]
+        sets = training_sets(int(numbers[repeat]), turn)
+        rows = units.rows(sets[repeat % len(sets)])
         return plans.Split(
             _take(X, rows),
             _take(y, rows),
-            _take(X_test, scored.compress(tested[repeat])),
+            _take(X_test, tested[turn]),
             _take(weights, rows),
             _take(groups, rows),
         )
 
-    record: dict[str, Any] = {
-        "task": task,
-        "classes": classes,
-        "rounds": np.arange(n_repeats) // 2 if scheme == "disjoint" else None,
-        "scheme": scheme,
-        "n_train": size,
-        "notes": _notes(scheme, stratified, units, n_drawn, None if fixed else tested),
-        "X_test": _take(X_test, scored),
-        "y_test": y_test[scored],
-    }
+    is_thin = scheme == "disjoint" and not fixed and n_times.min() < 2
+    notes = _notes(scheme, stratified, units, n_drawn, is_thin)
+    record = Record(task, y_test[scored], classes, _take(X_test, scored), scheme, size, notes=notes)
     if not fixed:
-        record["test_rows"] = scored
-        record |= {"sample_weight": _take(weights, scored), "groups": _take(groups, scored)}
-    mask = None if tested.all() else tested
-    return plans.Plan(split, n_repeats, len(scored), setup.entropy, record, mask)
+        kept = None if weights is None else checks.weights(weights[scored], len(scored))
+        record = replace(record, test_rows=scored, sample_weight=kept, groups=_take(groups, scored))
+    return plans.Plan(split, layout, record, setup.entropy)
 
 
 def _labelled(X: Any, y: Any, name: str, task: str) -> tuple[Any, np.ndarray]:
@@ -145,19 +149,18 @@ def _check_memory(
         checks.memory(n_votes, f"Votes for {len(classes):,} classes at {n_scored:,} test points")
 
 
-def _lay_out(points: list[np.ndarray], n_rows: int) -> tuple[np.ndarray, np.ndarray]:
-    """Return the rows that some fit predicts, and which of them each fit does."""
-    scored = np.zeros(n_rows, dtype=bool)
-    for rows in points:
-        scored[rows] = True
-    column, tested = scored.cumsum() - 1, np.zeros((len(points), scored.sum()), dtype=bool)
-    for fit, rows in enumerate(points):
-        tested[fit, column[rows]] = True
-    return np.flatnonzero(scored), tested
+def _lay_out(tested: list[np.ndarray], n_rows: int) -> tuple[np.ndarray, list, np.ndarray]:
+    """Return the rows that some turn holds out, each turn's places among them, and their counts."""
+    n_times = np.zeros(n_rows, dtype=int)
+    for rows in tested:
+        np.add.at(n_times, rows, 1)
+    scored, place = np.flatnonzero(n_times), (n_times > 0).cumsum() - 1
+    columns = tested if len(scored) == n_rows else [place[rows] for rows in tested]
+    return scored, columns, n_times[scored]
 
 
 def _notes(
-    scheme: str, stratified: bool, units: Units, n_drawn: int, tested: np.ndarray | None
+    scheme: str, stratified: bool, units: Units, n_drawn: int, is_thin: bool
 ) -> tuple[str, ...]:
     notes = []
     if stratified and scheme != "bootstrap":
@@ -167,7 +170,7 @@ def _notes(
             f"Groups have {units.sizes.min():,} to {units.sizes.max():,} rows. Each training set "
             f"holds {n_drawn:,} whole groups, so its size varies around the one stated."
         )
-    if scheme == "disjoint" and tested is not None and tested.sum(axis=0).min() < 4:
+    if is_thin:
         notes.append(
             "Some rows were held out in one round only, too few for a majority vote or a full "
             "standard error. Raise n_repeats or n_test."

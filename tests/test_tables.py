@@ -41,7 +41,7 @@ class Fails(RegressorMixin, BaseEstimator):
 def splits(y=Y, model=None, **options):
     """Return each fit's training and test row numbers."""
     plan = Setup(ROW_NUMBERS, y, **options).plan([model or Ridge()])
-    return [(s.X[:, 0], s.X_test[:, 0]) for s in map(plan.split, range(plan.n_repeats))]
+    return [(s.X[:, 0], s.X_test[:, 0]) for s in map(plan.split, range(plan.layout.n_repeats))]
 
 
 def test_a_round_cuts_the_table_into_three_and_every_row_has_its_turn():

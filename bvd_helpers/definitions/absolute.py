@@ -8,37 +8,38 @@ from scipy.special import erf
 from .terms import Terms
 
 
+def median_and_spread(y_pred: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return each row's median, and its mean distance from it. NaN stands for no prediction.
+
+    An even count's median is the midpoint.
+    """
+    ordered = np.sort(y_pred, axis=1)
+    absent = np.isnan(ordered)
+    rows, count = np.arange(len(ordered)), y_pred.shape[1] - np.count_nonzero(absent, axis=1)
+    median = (ordered[rows, (count - 1) // 2] + ordered[rows, count // 2]) / 2
+    ordered -= median[:, None]
+    ordered[absent] = 0
+    return median, np.einsum("ij->i", np.abs(ordered, out=ordered)) / count
+
+
 def absolute(
-    y_pred: np.ndarray,
+    median: np.ndarray,
+    spread: np.ndarray,
     median_label: np.ndarray,
     risk: Callable[[np.ndarray], np.ndarray],
     error: np.ndarray,
 ) -> Terms:
     """Split absolute error into noise, systematic effect and variance effect.
 
-    Parameters
-    ----------
-    y_pred : ndarray of shape (n_repeats, n_test)
-        NaN where a fit did not predict a point. An even count's median is the midpoint.
-    median_label : ndarray of shape (n_test,)
-    risk : callable
-        ``risk(c)`` is the expected absolute distance from the label to ``c`` at each point.
-    error : ndarray of shape (n_test,)
-        The average ``risk`` of the fits.
+    ``median`` and ``spread`` describe the fits' predictions at each point. ``risk(c)`` is the
+    expected distance from the label to ``c``, and ``error`` is the average risk of the fits.
     """
-    ordered = np.array(y_pred.T, dtype=float, order="C")
-    ordered.sort(axis=1)
-    present = ~np.isnan(ordered)
-    rows, count = np.arange(len(ordered)), present.sum(axis=1)
-    median = (ordered[rows, (count - 1) // 2] + ordered[rows, count // 2]) / 2
     noise, median_risk = risk(median_label), risk(median)
     parts = {
         "noise": noise,
         "systematic_effect": median_risk - noise,
         "variance_effect": error - median_risk,
     }
-    ordered -= median[:, None]
-    spread = np.abs(ordered, out=ordered).sum(axis=1, where=present) / count
     return Terms(error, parts, {"bias": np.abs(median - median_label), "variance": spread})
 
 

@@ -2,7 +2,7 @@
 
 Each takes ``votes``, the share of fits that predict each class, and ``proba``, the true class
 probabilities, both of shape (n_test, n_classes). Ties for the majority vote or the Bayes
-class go to the first column.
+class go to the first column. ``votes`` may be a stack of such tables.
 """
 
 from typing import NamedTuple
@@ -25,13 +25,13 @@ class _Point(NamedTuple):
 
 
 def _point(votes: np.ndarray, proba: np.ndarray) -> _Point:
-    if votes.ndim != 2 or votes.shape != proba.shape:
+    if proba.ndim != 2 or votes.shape[-2:] != proba.shape:
         raise ValueError(
             f"votes has shape {votes.shape} but proba has {proba.shape}; "
             "give both one row per test point and one column per class."
         )
-    rows, b, m = np.arange(len(proba)), proba.argmax(axis=1), votes.argmax(axis=1)
-    shares = proba[rows, b], proba[rows, m], votes[rows, b], votes[rows, m]
+    rows, b, m = np.arange(len(proba)), proba.argmax(axis=1), votes.argmax(axis=-1)
+    shares = proba[rows, b], proba[rows, m], votes[..., rows, b], votes.max(axis=-1)
     return _Point(1 - dot(votes, proba), (m != b).astype(float), *shares)
 
 
