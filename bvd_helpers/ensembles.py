@@ -91,8 +91,9 @@ def diversity(
     rule = _own_rule(_last_step(template.estimator), loss)
     if rule != CENTRES[loss] and not recombine:
         raise _refusal(template.estimator, loss, f"takes the {rule}")
-    proba, verified = loss in ("log", "brier"), None if recombine else loss
-    members = _simulate(shared, template, plan, proba, verified)
+    # Whether a mean of probabilities is a vote depends on the fit; a subclass could do anything.
+    is_sure = recombine or (template.is_plain and loss != "zero_one")
+    members = _simulate(shared, template, plan, loss in ("log", "brier"), None if is_sure else loss)
     return combining.decompose(members, _is_exchangeable(ensemble), loss, form, ddof)
 
 
@@ -124,7 +125,7 @@ def _prepare(
         )
     checks.count("The number of members", _n_members(model), 2)
     shared = Setup.of(data, y, **setup)
-    return shared, template, shared.plan([ensemble])
+    return shared, template, shared.plan([template.estimator])
 
 
 def _last_step(model: Any) -> Any:

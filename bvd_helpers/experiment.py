@@ -73,7 +73,7 @@ def simulate(
     """
     template = Template(estimator)
     shared = Setup.of(data, y, n_train, n_test, n_repeats, random_state, n_jobs, **setup)
-    plan = shared.plan([estimator])
+    plan = shared.plan([template.estimator])
     if proba is None:
         proba = plan.record.task == "classification" and hasattr(estimator, "predict_proba")
     _check_proba([template], plan, proba)

@@ -12,7 +12,7 @@ from .records import Record
 from .results import Decomposition
 
 # Test points times classes to decompose at a time. Fewer cost calls, and more miss the cache.
-STRETCH = 2048
+STRETCH = 4096
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -91,8 +91,10 @@ def _fit(
         classes = labels.infer_classes([y])
         y = labels.encode("y", y, classes)
     try:
-        model.fit(split.X, y, **fit_params(model, split))
-        outputs = read(model, split.X_test)
+        with template.settings(split):
+            model.fit(split.X, y, **fit_params(model, split))
+            outputs = read(model, split.X_test)
+        template.has_worked = True
         return outputs if classes is None else [_decoded(output, classes) for output in outputs]
     except Exception as error:
         name = "" if template.name is None else f"{template.name!r}: "

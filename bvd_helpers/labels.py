@@ -25,12 +25,16 @@ def infer_classes(arrays: Iterable[np.ndarray | None], n_columns: int | None = N
 
 def encode(name: str, labels: np.ndarray, classes: np.ndarray) -> np.ndarray:
     """Return each label's position in ``classes``."""
+    names = classes.tolist()
+    are_numbered = labels.dtype.kind in "iu" and names == list(range(len(names)))
+    if are_numbered and labels.min() >= 0 and labels.max() < len(names):
+        return labels.astype(int, copy=False)
     found, distinct = pd.factorize(labels.ravel())
-    position = {label: k for k, label in enumerate(classes.tolist())}
+    position = {label: k for k, label in enumerate(names)}
     if strangers := [label for label in distinct.tolist() if label not in position]:
         raise ValueError(
             f"{name} contains {strangers[0]!r}, which is not among the classes "
-            f"{classes[:10].tolist()}. Classification needs class labels."
+            f"{names[:10]}. Classification needs class labels."
         )
     return np.array([position[label] for label in distinct.tolist()])[found].reshape(labels.shape)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,8 +18,7 @@ N_TEST = 1000
 TEST, TRAINING, LEARNER = range(3)
 
 
-@dataclass(frozen=True)
-class Split:
+class Split(NamedTuple):
     """One fit's data. It is the fit's own copy, so an estimator may overwrite it."""
 
     X: Any
@@ -27,6 +26,7 @@ class Split:
     X_test: Any
     sample_weight: np.ndarray | None = None
     groups: np.ndarray | None = None
+    is_finite: bool = False
 
 
 @dataclass(frozen=True)
@@ -44,8 +44,8 @@ def stream(entropy: int, purpose: int, index: int = 0) -> np.random.Generator:
 
 
 def check_memory(n_repeats: int, n_test: int, n_columns: int = 1) -> None:
-    # Decomposing needs a working copy of the predictions, and the jackknife's replicates.
-    n_values = n_test * (n_repeats * (n_columns + 1) + min(n_repeats, N_BLOCKS) * (n_columns + 8))
+    # Every fit at every point, as simulate returns them, and each term without each block of fits.
+    n_values = n_test * (n_repeats * (n_columns + 1) + min(n_repeats, N_BLOCKS) * 9)
     checks.memory(n_values, f"{n_repeats:,} repeats at {n_test:,} test points")
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags, get_tags
 
-from . import checks, losses, plans, resampling, tables
+from . import checks, losses, plans, resampling, shortcuts, tables
 from .problems import Problem
 from .templates import describe
 
@@ -104,7 +104,7 @@ class Setup:
             )
         for estimator in estimators:
             _check_suits_table(estimator, self.scheme)
-        return tables.for_table(self, task, size)
+        return tables.for_table(self, task, size, all(map(shortcuts.is_plain, estimators)))
 
     def _task(self, estimators: list[Any]) -> str:
         task = self.data.task if self.truth_known else self.task

@@ -9,8 +9,7 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import _safe_indexing, indexable
 
-from . import checks, labels, plans, resampling
-from .jackknife import N_BLOCKS
+from . import checks, labels, plans, resampling, shortcuts
 from .layouts import Layout
 from .records import Record
 
@@ -52,7 +51,7 @@ class Units:
         return strata.astype(np.min_scalar_type(len(rarity)))  # small integers sort fastest
 
 
-def for_table(setup: "Setup", task: str, n_train: int | None) -> plans.Plan:
+def for_table(setup: "Setup", task: str, n_train: int | None, is_plain: bool) -> plans.Plan:
     """Plan training sets cut from the table, each tested on rows that it does not contain."""
     scheme, n_repeats, fixed = setup.scheme, setup.n_repeats, setup.X_test is not None
     X, y = _labelled(setup.data, setup.y, "y", task)
@@ -79,6 +78,11 @@ def for_table(setup: "Setup", task: str, n_train: int | None) -> plans.Plan:
     rounds = numbers if scheme == "disjoint" else None
     layout = Layout([columns[turn] for turn in turn_of], len(scored), rounds)
 
+    unnamed = is_plain and shortcuts.are_alike_numbers(X, X_test)
+    inputs = _by_rows(X, unnamed)
+    test_inputs = _by_rows(X_test, unnamed) if fixed else inputs
+    is_finite = is_plain and shortcuts.is_finite(inputs) and shortcuts.is_finite(test_inputs)
+
     @lru_cache(maxsize=1)
     def training_sets(number: int, turn: int) -> list[np.ndarray]:
         rng = plans.stream(setup.entropy, plans.TRAINING, number)
@@ -89,11 +93,12 @@ def for_table(setup: "Setup", task: str, n_train: int | None) -> plans.Plan:
         sets = training_sets(int(numbers[repeat]), turn)
         rows = units.rows(sets[repeat % len(sets)])
         return plans.Split(
-            _take(X, rows),
+            _take(inputs, rows),
             _take(y, rows),
-            _take(X_test, tested[turn]),
+            _take(test_inputs, tested[turn]),
             _take(weights, rows),
             _take(groups, rows),
+            is_finite,
         )
 
     is_thin = scheme == "disjoint" and not fixed and n_times.min() < 2
@@ -110,7 +115,14 @@ def _labelled(X: Any, y: Any, name: str, task: str) -> tuple[Any, np.ndarray]:
     y = checks.column(name, y, checks.n_rows(X))
     if not len(y):
         raise ValueError(f"{name} is empty.")
-    return X, checks.numbers(name, y) if task == "regression" else y
+    return X, _by_rows(checks.numbers(name, y) if task == "regression" else y)
+
+
+def _by_rows(values: Any, unnamed: bool = False) -> Any:
+    """Store an array row by row, or NumPy would copy all of it each time it took some rows."""
+    if unnamed:
+        values = values.to_numpy(np.result_type(*values.dtypes))
+    return np.ascontiguousarray(values) if type(values) is np.ndarray else values
 
 
 def _take(values: Any, rows: np.ndarray) -> Any:
@@ -145,7 +157,7 @@ def _check_memory(
     plans.check_memory(n_repeats, n_scored)
     checks.memory(n_train * (checks.row_size(X) + 3), f"A training set of {n_train:,} rows")
     if classes is not None:
-        n_votes = n_scored * len(classes) * 2 * min(n_repeats, N_BLOCKS)
+        n_votes = 2 * n_scored * len(classes)
         checks.memory(n_votes, f"Votes for {len(classes):,} classes at {n_scored:,} test points")
 
 

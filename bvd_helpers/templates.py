@@ -1,16 +1,18 @@
 """What a user's estimator needs for a fit: a clean copy, seeds, labels, weights and groups."""
 
+import pickle
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from copy import deepcopy
 from textwrap import shorten
 from typing import Any
 
-from sklearn import get_config
+from sklearn import config_context, get_config
 from sklearn.base import clone
 from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
 
-from . import plans
+from . import plans, shortcuts
 
 SEEDS = ("random_state", "seed")
 
@@ -31,19 +33,40 @@ class Template:
         self._seeded = [(part, name) for part, params in parts for name in SEEDS if name in params]
         # XGBoost takes only the labels 0, 1, 2, ..., with none missing.
         self.needs_codes = any(is_a(part, "XGBClassifier") for part, _ in parts)
+        self.is_plain = shortcuts.is_plain(self.estimator)
+        self._is_single = self.is_plain and not any(hasattr(part, "fit") for part, _ in parts[1:])
+        self._takes_generator = self.is_plain and shortcuts.takes_generator(self.estimator)
+        # Copied together, the parts stay attached to the estimator. Unpickling is the quicker copy.
+        self._pickled = self.is_plain and pickle.dumps((self.estimator, self._seeded))
+        self.has_worked = False
 
     def fresh(self, entropy: int, repeat: int) -> Any:
         """Return a copy in which every random part has a seed of its own."""
-        # Copied together, the parts stay attached to the copy of the estimator.
-        estimator, parts = deepcopy((self.estimator, self._seeded))
-        if parts:
-            seeds = plans.stream(entropy, plans.LEARNER, repeat).integers(2**31, size=len(parts))
-            for (part, name), seed in zip(parts, seeds.tolist(), strict=True):
-                if name in vars(part):
-                    setattr(part, name, seed)
-                else:
-                    part.set_params(**{name: seed})
+        estimator, parts = (
+            pickle.loads(self._pickled)
+            if self._pickled
+            else deepcopy((self.estimator, self._seeded))
+        )
+        if not parts:
+            return estimator
+        rng = plans.stream(entropy, plans.LEARNER, repeat)
+        for part, name in parts:
+            seed: Any = int(rng.integers(2**31))
+            if self._takes_generator:
+                seed = shortcuts.seeded_generator(seed)
+            if name in vars(part):
+                setattr(part, name, seed)
+            else:
+                part.set_params(**{name: seed})
         return estimator
+
+    def settings(self, split: plans.Split) -> AbstractContextManager:
+        """Spare a plain estimator the checks that an earlier fit or the whole table has passed."""
+        return config_context(
+            skip_parameter_validation=(self.is_plain and self.has_worked) or None,
+            # A step inside another estimator could be handed values that are not the table's.
+            assume_finite=(self._is_single and split.is_finite) or None,
+        )
 
 
 def is_a(model: Any, *names: str) -> bool:
@@ -73,6 +96,8 @@ def _parts(value: Any) -> Iterator[tuple[Any, dict[str, Any]]]:
 
 def fit_params(model: Any, split: plans.Split) -> dict[str, Any]:
     """Return weights and groups under the names that carry them to where they are used."""
+    if split.sample_weight is None and split.groups is None:
+        return {}
     params, routed = {}, get_config()["enable_metadata_routing"]
     if split.sample_weight is not None:
         *_, (prefix, _) = _final_steps(model)

@@ -36,15 +36,10 @@ def poisson(members: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def vote(codes: np.ndarray, n_classes: int) -> tuple[np.ndarray, np.ndarray]:
     """The plurality of classes 0, 1, ... of shape (n_members, n_test). Ties go to the first."""
-    shares = vote_shares(codes, n_classes)
-    return shares.argmax(axis=1), 1 - shares.max(axis=1)
-
-
-def vote_shares(codes: np.ndarray, n_classes: int) -> np.ndarray:
-    """Return the share of members that predict each class, shape (n_test, n_classes)."""
     n_members, n_test = codes.shape
     cells = codes + n_classes * np.arange(n_test)
-    return np.bincount(cells.ravel(), minlength=n_test * n_classes).reshape(n_test, -1) / n_members
+    votes = np.bincount(cells.ravel(), minlength=n_test * n_classes).reshape(n_test, -1)
+    return votes.argmax(axis=1), 1 - votes.max(axis=1) / n_members
 
 
 def exchangeable_member(whole: Terms, diversity: np.ndarray) -> Terms:

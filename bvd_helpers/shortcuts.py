@@ -1,0 +1,81 @@
+"""What scikit-learn repeats in every fit, and where leaving it out changes no result.
+
+Each saving is a tenth of a millisecond or so, which is much of a small model's fit.
+"""
+
+import threading
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+
+# These make one generator from their seed in each fit, so handing it to them changes nothing.
+SEEDED_ONCE = (
+    "DecisionTreeClassifier",
+    "DecisionTreeRegressor",
+    "DummyClassifier",
+    "ElasticNet",
+    "ExtraTreeClassifier",
+    "ExtraTreeRegressor",
+    "Lasso",
+    "SVC",
+    "SVR",
+)
+
+
+def is_plain(value: Any) -> bool:
+    """Return whether this is scikit-learn's own, unfitted, with only numbers and words as settings.
+
+    Such an estimator runs none of the user's code, searches no grid and picks no column by name.
+    """
+    match value:
+        case BaseEstimator() if type(value).__module__.startswith("sklearn."):
+            # estimator_params only names the settings that a forest hands on to its trees.
+            return all(is_plain(v) for name, v in vars(value).items() if name != "estimator_params")
+        case (str(), BaseEstimator() as step):
+            return is_plain(step)
+        case [*items]:
+            return all(is_plain(item) and not isinstance(item, str) for item in items)
+    return value is None or isinstance(value, str | Real)
+
+
+def takes_generator(estimator: Any) -> bool:
+    """Return whether a plain estimator does the same with ``seeded_generator`` as with its seed."""
+    draws_again_to_predict = getattr(estimator, "strategy", None) == "stratified"
+    return type(estimator).__name__ in SEEDED_ONCE and not draws_again_to_predict
+
+
+def are_alike_numbers(X: Any, X_test: Any) -> bool:
+    """Return whether both are frames of numbers with the same columns, so that arrays will do."""
+    return _holds_numbers(X) and _holds_numbers(X_test) and X.columns.equals(X_test.columns)
+
+
+def _holds_numbers(X: Any) -> bool:
+    return (
+        type(X) is pd.DataFrame
+        and not X.empty
+        and all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in X.dtypes)
+    )
+
+
+def is_finite(X: Any) -> bool:
+    """Return whether an array's numbers are all finite, even in the single precision of trees."""
+    if type(X) is not np.ndarray or X.dtype.kind not in "biuf" or not X.size:
+        return False
+    return all(abs(float(end)) < np.finfo(np.float32).max.item() for end in (X.min(), X.max()))
+
+
+class _Generators(threading.local):
+    def __init__(self) -> None:
+        self.generator = np.random.RandomState()
+
+
+_OF_THREAD = _Generators()
+
+
+def seeded_generator(seed: int) -> np.random.RandomState:
+    """Return ``RandomState(seed)`` at a fiftieth of the cost. It lasts until the next call."""
+    _OF_THREAD.generator.seed(seed)
+    return _OF_THREAD.generator
