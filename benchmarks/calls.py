@@ -9,12 +9,13 @@ from statistics import median
 from typing import Any
 
 import numpy as np
+from joblib.externals.loky import get_reusable_executor
 from mlxtend.evaluate import bias_variance_decomp
 from sklearn.base import clone, is_classifier
 from sklearn.datasets import load_breast_cancer, load_diabetes, load_digits, load_iris
-from sklearn.dummy import DummyRegressor
+from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.ensemble import BaggingRegressor, GradientBoostingRegressor, RandomForestClassifier
-from sklearn.linear_model import LinearRegression
+from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.model_selection import train_test_split
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsRegressor
@@ -61,37 +62,52 @@ def against_bare_loops() -> None:
         ("`diversity`, bagging", partial(bvd.diversity, bagging), [bagging], SURFACE.sample(2000)),
     ]
     for name, call, models, data in cases:
-        times = cpu(3, partial(call, *data, **QUIET), bare_loop(models, *data, n_repeats=100))
+        times = cpu(5, partial(call, *data, **QUIET), bare_loop(models, *data, n_repeats=100))
         row(f"{name}, against bare fits", "CPU s", "at most 1.05", *times)
 
 
-def with_mlxtend(model: Any, X: np.ndarray, y: np.ndarray, n_repeats: int) -> Work:
-    X_train, X_test, y_train, y_test = train_test_split(X, y, train_size=0.4, test_size=0.2)
+def rivals(model: Any, X: Any, y: Any, n_repeats: int, **options: Any) -> tuple[Work, Work, Work]:
+    """Return mlxtend, our run of its scheme, and our default, all with the same sizes."""
+    X_train, X_test, y_train, y_test = train_test_split(
+        X, y, train_size=0.4, test_size=0.2, random_state=0
+    )
     loss = "0-1_loss" if is_classifier(model) else "mse"
-    return partial(bias_variance_decomp, model, X_train, y_train, X_test, y_test, loss, n_repeats)
+    ours = partial(bvd.decompose, model, n_repeats=n_repeats, **options, **QUIET)
+    return (
+        partial(bias_variance_decomp, model, X_train, y_train, X_test, y_test, loss, n_repeats),
+        partial(ours, X_train, y_train, X_test=X_test, y_test=y_test, resampling="bootstrap"),
+        partial(ours, X, y),
+    )
 
 
 def against_mlxtend() -> None:
+    diabetes, iris = load_diabetes(return_X_y=True), load_iris(return_X_y=True)
     cases: list[tuple[str, Any, Sample]] = [
-        ("a constant on diabetes", DummyRegressor(), load_diabetes(return_X_y=True)),
-        ("least squares on diabetes", LinearRegression(), load_diabetes(return_X_y=True)),
-        ("a tree on iris", DecisionTreeClassifier(random_state=0), load_iris(return_X_y=True)),
+        ("the commonest class of iris", DummyClassifier(), iris),
+        ("the mean of diabetes", DummyRegressor(), diabetes),
+        ("least squares on diabetes", LinearRegression(), diabetes),
+        ("ridge on it as a DataFrame", Ridge(), load_diabetes(return_X_y=True, as_frame=True)),
+        ("a seeded tree on iris", DecisionTreeClassifier(random_state=0), iris),
+        ("an unseeded tree on diabetes", DecisionTreeRegressor(), diabetes),
         ("naive Bayes on breast cancer", GaussianNB(), load_breast_cancer(return_X_y=True)),
         ("neighbours on 5,000 rows", KNeighborsRegressor(), SURFACE.sample(5000)),
+        ("the mean of 20,000 rows", DummyRegressor(), SURFACE.sample(20_000)),
         ("least squares on 100,000 rows", LinearRegression(), SURFACE.sample(100_000)),
     ]
     for name, model, data in cases:
-        ours = partial(bvd.decompose, model, *data, n_repeats=200, **QUIET)
-        times = cpu(5, ours, with_mlxtend(model, *data, n_repeats=200))
-        row(f"`decompose` against mlxtend, {name}", "CPU s", "at most 1", *times)
+        theirs, same, default = cpu(9, *rivals(model, *data, n_repeats=200))
+        row(f"`decompose` against mlxtend, {name}: its scheme", "CPU s", "at most 1", same, theirs)
+        row("The same with our default scheme", "CPU s", "at most 1", default, theirs)
 
 
 def two_workers() -> None:
-    model, data = GradientBoostingRegressor(), SURFACE.sample(5000)
-    ours = partial(bvd.decompose, model, *data, n_jobs=2, **QUIET)
-    theirs, first, later = wall(1, with_mlxtend(model, *data, n_repeats=100), ours, ours)
-    row("mlxtend against two workers, which must start", "s", "at least 1.8", theirs, first)
-    row("mlxtend against two workers, on a later call", "s", "at least 1.8", theirs, later)
+    model, data = GradientBoostingRegressor(), SURFACE.sample(6000)
+    for n_repeats in (100, 300):
+        theirs, _, ours = rivals(model, *data, n_repeats=n_repeats, n_jobs=2)
+        times = wall(3, theirs, ours, ours, lambda: get_reusable_executor(reuse=True).shutdown())
+        for when, ours_took in (("which must start", times[1]), ("on a later call", times[2])):
+            name = f"mlxtend against two workers, {n_repeats} fits, {when}"
+            row(name, "s", "at least 1.8", times[0], ours_took)
 
 
 def standard_errors() -> None:
@@ -136,7 +152,7 @@ def definitions() -> None:
 
     sizes = works(100_000), works(10_000)
     name = "The costliest definition, 100 fits and 10 classes: 100,000 points against 10,000"
-    row(name, "CPU s", "under 2 s", *(max(cpu(1, *each)) for each in sizes))
+    row(name, "CPU s", "under 2 s", *(max(cpu(3, *each)) for each in sizes))
     row(name, "MB", "at most about 10", *(max(map(peak_megabytes, each)) for each in sizes))
 
 
