@@ -69,11 +69,14 @@ def numbers(name: str, array: np.ndarray) -> np.ndarray:
     if array.dtype.kind in "cmM":
         raise ValueError(f"{name} holds {array.dtype}; convert it to real numbers in your units.")
     try:
-        return array.astype(float, copy=False)
+        converted = array.astype(float, copy=False)
     except (TypeError, ValueError) as error:
         raise ValueError(
             f"{name} must be numeric ({error}). Class labels need task='classification'."
         ) from error
+    if converted is not array:
+        complete(name, converted)  # the text "nan" was not missing until now
+    return converted
 
 
 def weights(values: Any, length: int) -> np.ndarray:

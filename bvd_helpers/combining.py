@@ -120,12 +120,14 @@ def _combined(first: Fits, scored: list[Rows], loss: str) -> tuple[Fits, Rows]:
 def _pooled_votes(members: Sequence[Fits]) -> Iterator[Terms]:
     first, proba = members[0], members[0].record.target
 
-    def shares(slab: Slab) -> Iterator[np.ndarray]:
+    # Whole numbers add up exactly, so rounding breaks no tie.
+    def counts(slab: Slab) -> Iterator[np.ndarray]:
         codes = np.array([slab.take(member.y_pred) for member in members])
-        return ((codes == code).mean(axis=0) for code in range(proba.shape[1]))
+        return ((codes == code).sum(axis=0) for code in range(proba.shape[1]))
 
     for stretch in first.stretches():
-        terms = zero_one.james(estimates.means(stretch, shares), proba[stretch.points])
+        votes = estimates.means(stretch, counts) / len(members)
+        terms = zero_one.james(votes, proba[stretch.points])
         yield terms if first.record.truth is not None else terms.without_truth()
 
 

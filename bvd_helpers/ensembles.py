@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from sklearn.utils import check_array
+from sklearn.utils.validation import validate_data
 
 from . import checks, combining, fitting, labels, losses, plans
 from .combining import CENTRES
@@ -91,9 +91,8 @@ def diversity(
     rule = _own_rule(_last_step(template.estimator), loss)
     if rule != CENTRES[loss] and not recombine:
         raise _refusal(template.estimator, loss, f"takes the {rule}")
-    # Whether a mean of probabilities is a vote depends on the fit; a subclass could do anything.
-    is_sure = recombine or (template.is_plain and loss != "zero_one")
-    members = _simulate(shared, template, plan, loss in ("log", "brier"), None if is_sure else loss)
+    proba, verified = loss in ("log", "brier"), None if recombine else loss
+    members = _simulate(shared, template, plan, proba, verified)
     return combining.decompose(members, _is_exchangeable(ensemble), loss, form, ddof)
 
 
@@ -125,7 +124,7 @@ def _prepare(
         )
     checks.count("The number of members", _n_members(model), 2)
     shared = Setup.of(data, y, **setup)
-    return shared, template, shared.plan([template.estimator])
+    return shared, template, shared.plan([template])
 
 
 def _last_step(model: Any) -> Any:
@@ -195,10 +194,16 @@ def _simulate(
         n_repeats * n_members * n_test * n_columns,
         f"{n_repeats:,} repeats of {n_members:,} members at {n_test:,} test points",
     )
-    read = partial(_read, proba=proba, verified=verified)
-    job = fitting.Job(template, plan, read, range(shared.n_repeats))
+    first = later = partial(_read, proba=proba, verified=verified)
+    # A plain ensemble that takes the mean once always does, but a vote depends on pure leaves.
+    if template.is_plain and verified != "zero_one":
+        later = partial(first, verified=None)
+    jobs = [
+        fitting.Job(template, plan, first, range(1)),
+        fitting.Job(template, plan, later, range(1, n_repeats)),
+    ]
     fits = []
-    for outputs in fitting.run(shared, [job], shared.n_repeats):
+    for outputs in fitting.run(shared, jobs, n_repeats):
         if verified and not outputs:
             fault = "predicted something else (repeated inputs can leave a tree's leaves impure)"
             raise _refusal(template.estimator, verified, fault)
@@ -235,7 +240,8 @@ def _read(model: Any, X: Any, proba: bool, verified: str | None) -> list[fitting
 def _inputs(model: Any, X: Any) -> Iterator[tuple[Any, Any]]:
     """Yield each member, with the test inputs in the form on which it was trained."""
     if not is_a(model, *VOTING):
-        X = check_array(X, accept_sparse=["csr", "csc"], dtype=None, ensure_all_finite=False)
+        as_given = {"accept_sparse": ["csr", "csc"], "dtype": None, "ensure_all_finite": False}
+        X = validate_data(model, X, reset=False, **as_given)
     for number, member in enumerate(model.estimators_):
         yield member, X[:, model.estimators_features_[number]] if is_a(model, *BAGGING) else X
 

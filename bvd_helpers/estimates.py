@@ -45,8 +45,12 @@ def samples(stretch: Stretch, rows: Rows) -> Iterator[np.ndarray]:
     blocks, points = np.divmod(cells, stretch.shape[1])
     counts = np.bincount(points)
     filled = np.arange(counts.max()) < counts[:, None]
-    table, block_of = np.full(filled.shape, np.nan), np.zeros(filled.shape, np.int8)
-    order = np.argsort(points.astype(np.uint16), kind="stable")
+    table, block_of = (
+        np.full(filled.shape, np.nan),
+        np.zeros(filled.shape, np.min_scalar_type(stretch.shape[0])),
+    )
+    # Small integers sort fastest.
+    order = np.argsort(points.astype(np.min_scalar_type(len(counts))), kind="stable")
     table[filled], block_of[filled] = values[order], blocks[order]
     # As in the means, a point that only one block predicted keeps its estimate.
     alone = ((block_of == block_of[:, :1]) | ~filled).all(axis=1)
@@ -82,12 +86,13 @@ def from_rounds(stretch: Stretch, recipe: Recipe) -> Terms:
         yield from (squares, gaps / max(slab.size - 1, 1), float(slab.size > 1))
 
     totals, count = _totals(stretch, sums)
-    variances, n_pairs = totals[-2:]
-    totals[:-2] /= count
-    mean, mean_square = np.moveaxis(totals[:-3], 0, -1), totals[-3]
+    summed, (squares, variances, n_pairs) = np.split(totals, [-3])
+    summed /= count
+    mean = np.moveaxis(summed, 0, -1)
     position = mean[..., : recipe.n_position]
-    pooled = mean_square - dot(position, position)
-    # A point left with only a lone fit keeps the variance found from all its rounds.
+    pooled = squares / count - dot(position, position)
+    pooled[count == 1] = 0  # exactly, whatever the rounding
+    # A point left with only lone fits keeps the variance found from all its rounds.
     within = _divide(variances, n_pairs, otherwise=variances[0] / n_pairs[0])
     return _rescaled(recipe.terms(mean, stretch.points), _divide(within, pooled, otherwise=1))
 

@@ -73,7 +73,7 @@ def simulate(
     """
     template = Template(estimator)
     shared = Setup.of(data, y, n_train, n_test, n_repeats, random_state, n_jobs, **setup)
-    plan = shared.plan([template.estimator])
+    plan = shared.plan([template])
     if proba is None:
         proba = plan.record.task == "classification" and hasattr(estimator, "predict_proba")
     _check_proba([template], plan, proba)
@@ -192,23 +192,23 @@ def sweep(
     DataFrame
         Columns ``param_name``, term, value and stderr.
     """
-    base, shared = Template(estimator).estimator, Setup.of(data, y, **setup)
+    base, shared = Template(estimator), Setup.of(data, y, **setup)
     is_collection = isinstance(param_range, Iterable) and not isinstance(param_range, str)
     if not (is_collection and (values := list(param_range))):
         raise ValueError(f"param_range must list at least one value; got {param_range!r}.")
     if param_name == "n_train":
         plan = shared.plan([base], max(checks.count("n_train", size) for size in values))
-        templates = [Template(base, f"n_train={size}") for size in values]
+        templates = [Template(estimator, f"n_train={size}") for size in values]
     else:
-        templates = [_with_param(base, param_name, value) for value in values]
-        plan = shared.plan([template.estimator for template in templates])
+        templates = [_with_param(base.estimator, param_name, value) for value in values]
+        plan = shared.plan(templates)
 
     def plan_of(number: int) -> plans.Plan:
         return shared.plan([base], values[number]) if param_name == "n_train" else plan
 
     loss, proba = _check_loss(shared, templates, plan, loss, definition, ddof)
     are_sizes = all(isinstance(value, Integral) for value in values) and min(values) > 0
-    if are_sizes and stages.can_read_off(base, param_name):
+    if are_sizes and stages.can_read_off(base.estimator, param_name):
         largest = templates[values.index(max(values))]
         stream = stages.simulations(shared, largest, plan, values, proba)
     else:
@@ -266,7 +266,7 @@ def _check_loss(
 def _decompositions(
     shared: Setup, templates: list[Template], loss: str | None, definition: str, ddof: int
 ) -> Iterator[Decomposition]:
-    plan = shared.plan([template.estimator for template in templates])
+    plan = shared.plan(templates)
     loss, proba = _check_loss(shared, templates, plan, loss, definition, ddof)
     for fits in fitting.simulations(shared, templates, lambda _: plan, proba):
         yield fits.decompose(loss, definition, ddof)

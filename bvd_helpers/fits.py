@@ -3,16 +3,15 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-import numpy as np
-
 from . import losses
 from .definitions import Terms
 from .layouts import Layout, Rows, Stretch
 from .records import Record
 from .results import Decomposition
 
-# Test points times classes to decompose at a time. Fewer cost calls, and more miss the cache.
-STRETCH = 4096
+# How many predictions or votes to decompose at a time. Fewer cost calls, and more miss the cache.
+STRETCH = 400_000
+MIN_POINTS = 256
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -31,7 +30,10 @@ class Fits:
         return self.result(replicates, loss, definition, (*self.record.notes, *notes))
 
     def stretches(self) -> Iterator[Stretch]:
-        return self.layout.stretches(max(STRETCH // np.size(self.record.classes), 256))
+        n_columns = 1 if self.record.classes is None else len(self.record.classes)
+        # Under 100 fits, the jackknife's blocks take more room than the predictions.
+        per_point = n_columns * max(self.layout.n_repeats, 100)
+        return self.layout.stretches(max(STRETCH // per_point, MIN_POINTS))
 
     def result(
         self, replicates: Iterable[Terms], loss: str, definition: str, notes: tuple[str, ...]

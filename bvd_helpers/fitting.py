@@ -45,7 +45,7 @@ def simulations(
     The first fit of every template comes before the rest, so one that cannot work fails at once.
     Those first outputs wait on disk, which keeps memory flat in the number of templates.
     """
-    read, waiting = partial(_predict_whole, proba=proba), deque[plans.Plan]()
+    read, waiting = partial(_predict, proba=proba), deque[plans.Plan]()
 
     def jobs() -> Iterator[Job]:
         for number, template in enumerate(templates):
@@ -70,12 +70,11 @@ def run(shared: Setup, jobs: Iterable[Job], n_fits: int) -> Iterator[list[Output
         for template, plan, read, repeats in jobs
         for repeat in repeats
     )
-    # Copying scikit-learn's settings to a worker takes a third as long as a small fit.
-    outputs = starmap(_fit, tasks)
-    if effective_n_jobs(shared.n_jobs) > 1:
-        # Each array is used once, so mapping it to a file would only fill the disk.
-        workers = Parallel(shared.n_jobs, return_as="generator", max_nbytes=None)
-        outputs = workers(starmap(delayed(_fit), tasks))
+    # Each array is used once, so mapping it to a file would only fill the disk.
+    workers = Parallel(shared.n_jobs, return_as="generator", max_nbytes=None)
+    # Handing a task even to a lone worker takes a third as long as a small fit.
+    is_serial = effective_n_jobs(workers.n_jobs) == 1
+    outputs = starmap(_fit, tasks) if is_serial else workers(starmap(delayed(_fit), tasks))
     hidden = not shared.progress
     return iter(tqdm(outputs, total=n_fits, unit="fit", delay=3, leave=False, disable=hidden))
 
@@ -93,7 +92,7 @@ def _fit(
     try:
         with template.settings(split):
             model.fit(split.X, y, **fit_params(model, split))
-            outputs = read(model, split.X_test)
+            outputs = [_checked(output, split.X_test) for output in read(model, split.X_test)]
         template.has_worked = True
         return outputs if classes is None else [_decoded(output, classes) for output in outputs]
     except Exception as error:
@@ -104,23 +103,24 @@ def _fit(
         ) from error
 
 
+def _checked(output: Output, X: Any) -> Output:
+    y_pred, probabilities = output
+    y_pred = checks.column("The prediction", y_pred, checks.n_rows(X))
+    if probabilities is not None:
+        checks.probabilities("predict_proba", probabilities[0])
+    return y_pred, probabilities
+
+
 def _decoded(output: Output, classes: np.ndarray) -> Output:
     codes, probabilities = output
     return classes[codes], probabilities and (probabilities[0], classes)
 
 
-def _predict_whole(model: Any, X: Any, proba: bool) -> list[Output]:
-    return [predict(model, X, proba)]
-
-
-def predict(model: Any, X: Any, proba: bool) -> Output:
-    """Read a fitted model's predictions, and its probabilities if ``proba``."""
-    y_pred = checks.column("The prediction", model.predict(X), checks.n_rows(X))
+def _predict(model: Any, X: Any, proba: bool) -> list[Output]:
+    y_pred = model.predict(X)
     if not proba:
-        return y_pred, None
-    shares = np.asarray(model.predict_proba(X))
-    checks.probabilities("predict_proba", shares)
-    return y_pred, (shares, getattr(model, "classes_", None))
+        return [(y_pred, None)]
+    return [(y_pred, (np.asarray(model.predict_proba(X)), getattr(model, "classes_", None)))]
 
 
 def past_pipeline(model: Any, X: Any) -> tuple[Any, Any]:
@@ -135,7 +135,7 @@ def past_pipeline(model: Any, X: Any) -> tuple[Any, Any]:
 
 
 def gather(plan: plans.Plan, outputs: Iterator[Output]) -> Fits:
-    """Take one output per repeat from the stream, and check it as it comes."""
+    """Take one output per repeat from the stream, and store it as numbers or class codes."""
     record, layout, classes = plan.record, plan.layout, plan.record.classes
     y_pred = layout.zeros(float if classes is None else np.min_scalar_type(len(classes)))
     y_proba, n_incomplete = None, 0

@@ -22,7 +22,8 @@ Rows = Sequence[np.ndarray]
 class Slab(NamedTuple):
     """Teams of ``size`` fits side by side, with one column for each point that a team predicted.
 
-    A column's cell is its place in a flattened table of the stretch's ``shape``.
+    A team is fits of one block that predicted the same points. A column's cell is its place in a
+    flattened table of the stretch's ``shape``. ``pieces`` are the fits, and their rows' parts.
     """
 
     size: int
@@ -37,7 +38,11 @@ class Slab(NamedTuple):
 
 
 class Stretch(NamedTuple):
-    """Consecutive test points. ``shape`` has a row for each block of fits, after an empty one."""
+    """Consecutive test points.
+
+    ``shape`` has a column for each, and a row for each block of fits. An empty block comes first,
+    because leaving it out gives the estimate from all fits.
+    """
 
     points: slice
     shape: tuple[int, int]
@@ -48,7 +53,8 @@ class Stretch(NamedTuple):
 class Layout:
     """``points[fit]`` lists a fit's test points in increasing order.
 
-    Fits with the same number in ``rounds``, which count from 0, had disjoint training sets.
+    Fits with the same number in ``rounds``, which count from 0, had disjoint training sets and
+    predicted the same points.
     """
 
     points: Sequence[np.ndarray]
@@ -108,7 +114,7 @@ class Layout:
 
     @cached_property
     def _teams(self) -> list[list[list[int]]]:
-        """Fits that share a block and their points, and so can be summed first; listed by size."""
+        """The teams, listed by size. Summing each first leaves less to scatter."""
         names = self.rounds
         if names is None:
             names = self.blocks if self.is_full else np.arange(self.n_repeats)

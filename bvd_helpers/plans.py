@@ -44,7 +44,7 @@ def stream(entropy: int, purpose: int, index: int = 0) -> np.random.Generator:
 
 
 def check_memory(n_repeats: int, n_test: int, n_columns: int = 1) -> None:
-    # Every fit at every point, as simulate returns them, and each term without each block of fits.
+    # Every fit at every point, as simulate returns them, and up to 9 terms without each block.
     n_values = n_test * (n_repeats * (n_columns + 1) + min(n_repeats, N_BLOCKS) * 9)
     checks.memory(n_values, f"{n_repeats:,} repeats at {n_test:,} test points")
 

@@ -203,9 +203,7 @@ class Predictions:
                 self._set(name, checks.numbers(name, checks.column(name, values, n_test)))
         if self.noise_sd is not None and self.noise_sd.min() < 0:
             raise ValueError("noise_sd must be zero or positive.")
-        if self.y_pred.dtype != float:
-            self._set("y_pred", checks.numbers("y_pred", self.y_pred))
-            checks.complete("y_pred", np.ma.compressed(self.y_pred))
+        self._set("y_pred", checks.numbers("y_pred", self.y_pred))
 
     def _clean_classification(self, from_probabilities: bool) -> None:
         n_repeats, n_test = self.y_pred.shape

@@ -33,7 +33,7 @@ def round_numbers(scheme: str, n_repeats: int) -> np.ndarray:
 def held_out(
     scheme: str, strata: np.ndarray, n_test: int, n_repeats: int, rng: np.random.Generator
 ) -> list[np.ndarray]:
-    """Return the units held out from each round, sorted. Later rounds repeat the last turn.
+    """Return each turn's held-out units, sorted. Rounds take a turn each, then keep the last.
 
     Disjoint pairs work through the table so that every unit has its turn; a last fit without a
     partner gets none of its own, since alone it would show no variance. The other schemes keep

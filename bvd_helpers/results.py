@@ -66,13 +66,15 @@ class Decomposition(Mapping[str, float]):
             if not start:
                 whole = np.empty((len(terms), n_test))
                 shifts = np.empty((len(terms), n_replicates - 1, n_test))
-            points = slice(start, start := start + width)
+                additive = tuple(stretch.parts)
+            points = slice(start, start + width)
+            start += width
             for number, values in enumerate(np.broadcast_arrays(*terms.values())):
                 whole[number, points] = values[0]
                 np.subtract(values[1:], values[0], out=shifts[number, :, points])
         return cls(
             pd.DataFrame(whole.T, index, list(terms), copy=False),
-            tuple(stretch.parts),
+            additive,
             _shifts=dict(zip(terms, shifts, strict=True)),
             _averaging=averaging,
             **about,

@@ -11,9 +11,9 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags, get_tags
 
-from . import checks, losses, plans, resampling, shortcuts, tables
+from . import checks, losses, plans, resampling, tables
 from .problems import Problem
-from .templates import describe
+from .templates import Template, describe
 
 TASKS = {"regressor": "regression", "classifier": "classification"}
 
@@ -94,8 +94,9 @@ class Setup:
     def truth_known(self) -> bool:
         return isinstance(self.data, Problem)
 
-    def plan(self, estimators: list[Any], n_train: int | None = None) -> plans.Plan:
+    def plan(self, templates: list[Template], n_train: int | None = None) -> plans.Plan:
         """Plan the fits of estimators that will share their training sets."""
+        estimators = [template.estimator for template in templates]
         task = self._task(estimators)
         size = self.n_train if n_train is None else int(n_train)
         if self.truth_known:
@@ -104,7 +105,7 @@ class Setup:
             )
         for estimator in estimators:
             _check_suits_table(estimator, self.scheme)
-        return tables.for_table(self, task, size, all(map(shortcuts.is_plain, estimators)))
+        return tables.for_table(self, task, size, all(template.is_plain for template in templates))
 
     def _task(self, estimators: list[Any]) -> str:
         task = self.data.task if self.truth_known else self.task

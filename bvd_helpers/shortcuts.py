@@ -26,7 +26,7 @@ SEEDED_ONCE = (
 
 
 def is_plain(value: Any) -> bool:
-    """Return whether this is scikit-learn's own, unfitted, with only numbers and words as settings.
+    """Return whether this is made of scikit-learn's unfitted estimators, numbers and words alone.
 
     Such an estimator runs none of the user's code, searches no grid and picks no column by name.
     """
@@ -36,7 +36,7 @@ def is_plain(value: Any) -> bool:
             return all(is_plain(v) for name, v in vars(value).items() if name != "estimator_params")
         case (str(), BaseEstimator() as step):
             return is_plain(step)
-        case [*items]:
+        case [*items]:  # words in a list could be column names
             return all(is_plain(item) and not isinstance(item, str) for item in items)
     return value is None or isinstance(value, str | Real)
 
@@ -50,6 +50,12 @@ def takes_generator(estimator: Any) -> bool:
 def are_alike_numbers(X: Any, X_test: Any) -> bool:
     """Return whether both are frames of numbers with the same columns, so that arrays will do."""
     return _holds_numbers(X) and _holds_numbers(X_test) and X.columns.equals(X_test.columns)
+
+
+def without_names(X: pd.DataFrame) -> np.ndarray:
+    """Return the array that scikit-learn would make of the frame."""
+    values = X.to_numpy(np.result_type(*X.dtypes))
+    return values if values.flags.c_contiguous else np.asfortranarray(values)
 
 
 def _holds_numbers(X: Any) -> bool:

@@ -79,9 +79,11 @@ def for_table(setup: "Setup", task: str, n_train: int | None, is_plain: bool) ->
     layout = Layout([columns[turn] for turn in turn_of], len(scored), rounds)
 
     unnamed = is_plain and shortcuts.are_alike_numbers(X, X_test)
-    inputs = _by_rows(X, unnamed)
-    test_inputs = _by_rows(X_test, unnamed) if fixed else inputs
-    is_finite = is_plain and shortcuts.is_finite(inputs) and shortcuts.is_finite(test_inputs)
+    convert = shortcuts.without_names if unnamed else _contiguous
+    inputs = convert(X)
+    test_inputs = convert(X_test) if fixed else inputs
+    numeric = (inputs, test_inputs, weights, y if classes is None else None)
+    is_finite = is_plain and all(shortcuts.is_finite(a) for a in numeric if a is not None)
 
     @lru_cache(maxsize=1)
     def training_sets(number: int, turn: int) -> list[np.ndarray]:
@@ -103,7 +105,15 @@ def for_table(setup: "Setup", task: str, n_train: int | None, is_plain: bool) ->
 
     is_thin = scheme == "disjoint" and not fixed and n_times.min() < 2
     notes = _notes(scheme, stratified, units, n_drawn, is_thin)
-    record = Record(task, y_test[scored], classes, _take(X_test, scored), scheme, size, notes=notes)
+    record = Record(
+        task=task,
+        y_test=y_test[scored],
+        classes=classes,
+        X_test=_take(X_test, scored),
+        scheme=scheme,
+        n_train=size,
+        notes=notes,
+    )
     if not fixed:
         kept = None if weights is None else checks.weights(weights[scored], len(scored))
         record = replace(record, test_rows=scored, sample_weight=kept, groups=_take(groups, scored))
@@ -115,20 +125,19 @@ def _labelled(X: Any, y: Any, name: str, task: str) -> tuple[Any, np.ndarray]:
     y = checks.column(name, y, checks.n_rows(X))
     if not len(y):
         raise ValueError(f"{name} is empty.")
-    return X, _by_rows(checks.numbers(name, y) if task == "regression" else y)
+    return X, _contiguous(checks.numbers(name, y) if task == "regression" else y)
 
 
-def _by_rows(values: Any, unnamed: bool = False) -> Any:
-    """Store an array row by row, or NumPy would copy all of it each time it took some rows."""
-    if unnamed:
-        values = values.to_numpy(np.result_type(*values.dtypes))
+def _contiguous(values: Any) -> Any:
+    """Copy a strided array once, or NumPy would do so each time it took some rows."""
     return np.ascontiguousarray(values) if type(values) is np.ndarray else values
 
 
 def _take(values: Any, rows: np.ndarray) -> Any:
-    if values is None:
-        return None
-    return values.take(rows, 0) if type(values) is np.ndarray else _safe_indexing(values, rows)
+    if type(values) is not np.ndarray:
+        return None if values is None else _safe_indexing(values, rows)
+    # A frame's values stay column by column, since the order decides how sums are rounded.
+    return values.T.take(rows, -1).T if values.flags.fnc else values.take(rows, 0)
 
 
 def _sizes(scheme: str, units: Units, n_train: int | None, n_test: int | None) -> tuple[int, int]:

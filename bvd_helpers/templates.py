@@ -37,8 +37,8 @@ class Template:
         self._is_single = self.is_plain and not any(hasattr(part, "fit") for part, _ in parts[1:])
         self._takes_generator = self.is_plain and shortcuts.takes_generator(self.estimator)
         # Copied together, the parts stay attached to the estimator. Unpickling is the quicker copy.
-        self._pickled = self.is_plain and pickle.dumps((self.estimator, self._seeded))
-        self.has_worked = False
+        self._pickled = pickle.dumps((self.estimator, self._seeded)) if self.is_plain else None
+        self.has_worked = False  # in this process; other workers get a copy for each batch
 
     def fresh(self, entropy: int, repeat: int) -> Any:
         """Return a copy in which every random part has a seed of its own."""

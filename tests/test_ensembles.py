@@ -12,7 +12,7 @@ from sklearn import ensemble as sk
 from sklearn.dummy import DummyRegressor
 from sklearn.linear_model import LinearRegression, LogisticRegression, RidgeClassifier
 from sklearn.naive_bayes import GaussianNB
-from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor, RadiusNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
@@ -264,6 +264,28 @@ def test_refusals(model, options, message):
 def test_a_request_too_large_for_memory_is_refused():
     with pytest.raises(MemoryError, match="members"):
         bvd.diversity(sk.RandomForestRegressor(10**9), LINEAR)
+
+
+@pytest.mark.parametrize("recombine", [False, True])
+def test_test_columns_in_another_order_are_refused(recombine):
+    X, y = LINEAR.sample(50)
+    frame = pd.DataFrame(X).add_prefix("x")
+    test = {"X_test": frame.iloc[:, ::-1], "y_test": y}
+    with pytest.raises(bvd.FitError, match="same order"):
+        bvd.diversity(sk.RandomForestRegressor(2), frame, y, recombine=recombine, **test)
+
+
+@pytest.mark.filterwarnings("ignore:One or more samples have no neighbors")
+def test_a_member_that_predicts_nan_is_refused():
+    model = sk.BaggingRegressor(RadiusNeighborsRegressor(1e-6), 2)
+    with pytest.raises(bvd.FitError, match="prediction contains NaN"):
+        bvd.diversity(model, LINEAR, recombine=True, **SMALL)
+
+
+def test_a_fit_that_predicted_nothing_is_ignored():
+    votes = np.ma.masked_array([[0, 1], [1, 1], [0, 0]], [[0, 0], [0, 0], [1, 1]])
+    member = bvd.Predictions(votes, [0, 1], task="classification")
+    assert bvd.MemberPredictions.of([member] * 2).decompose()["error"] == 0.25
 
 
 def test_leaves_left_impure_by_repeated_inputs_are_caught():

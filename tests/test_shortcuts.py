@@ -41,6 +41,7 @@ PLAIN = [
     SVR(),
     SGDRegressor(tol=0.1),
     RandomForestClassifier(3),
+    make_pipeline(StandardScaler(), Ridge()),
     make_pipeline(StandardScaler(), ExtraTreeRegressor()),
     VotingRegressor([("one", ExtraTreeRegressor()), ("two", ExtraTreeRegressor())]),
 ]
@@ -53,7 +54,7 @@ class Mine(Ridge):
         return super().fit(X, y)
 
 
-@pytest.mark.parametrize("table", [X, np.asfortranarray(X), FRAME], ids=["C", "F", "frame"])
+@pytest.mark.parametrize("table", [X, FRAME, pd.DataFrame(X), pd.DataFrame(X, copy=False)])
 @pytest.mark.parametrize("model", PLAIN, ids=lambda model: type(model).__name__)
 def test_predictions_are_those_made_without_shortcuts(model, table, monkeypatch):
     y = Y > 0 if sklearn.base.is_classifier(model) else Y
@@ -61,7 +62,7 @@ def test_predictions_are_those_made_without_shortcuts(model, table, monkeypatch)
     quick = bvd.simulate(model, table, y, **FEW)
     monkeypatch.setattr(shortcuts, "is_plain", lambda _: False)
     slow = bvd.simulate(model, table, y, **FEW)
-    np.testing.assert_allclose(quick.y_pred.compressed(), slow.y_pred.compressed(), atol=1e-10)
+    np.testing.assert_equal(quick.y_pred.compressed(), slow.y_pred.compressed())
     np.testing.assert_equal(quick.y_proba, slow.y_proba)
     assert type(quick.X_test) is type(table)
 

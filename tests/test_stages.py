@@ -63,7 +63,7 @@ def assert_equals_refits(estimator, X, y, X_test, sizes=SIZES):
     fits = [clone(estimator).set_params(random_state=1, **{size: m}).fit(X, y) for m in sizes]
     outputs = stages.read_off(fits[-1], X_test, sizes, proba)
     for fit, (y_pred, shares) in zip(fits, outputs, strict=True):
-        expected, expected_shares = fitting.predict(fit, X_test, proba)
+        ((expected, expected_shares),) = fitting._predict(fit, X_test, proba)
         # XGBoost works in single precision.
         np.testing.assert_allclose(y_pred, expected, rtol=1e-5, atol=1e-6)
         if proba:
@@ -191,6 +191,12 @@ def test_a_sweep_equals_separate_runs(estimator, parameter, n_classes, loss, n_f
     for size, rows in table.groupby(parameter):
         alone = bvd.decompose(clone(estimator).set_params(**{parameter: size}), X, y, **setup)
         np.testing.assert_allclose(rows["value"], list(alone.values()), rtol=1e-4, atol=1e-6)
+
+
+def test_a_stage_that_diverges_is_refused():
+    model, grid = XGBRegressor(learning_rate=5, n_jobs=1), [2, 100]
+    with pytest.raises(bvd.FitError, match="prediction contains NaN"):
+        bvd.sweep(model, *data(None), param_name="n_estimators", param_range=grid, n_repeats=2)
 
 
 @pytest.mark.parametrize(

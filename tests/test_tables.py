@@ -22,6 +22,7 @@ from sklearn.tree import DecisionTreeRegressor
 
 import bvd_helpers as bvd
 from bvd_helpers.setups import Setup
+from bvd_helpers.templates import Template
 
 X, Y = bvd.problems.linear(2).sample(100)
 NAMES = np.array(["ant", "bee", "cow"])[np.digitize(Y, [-0.5, 0.5])]
@@ -40,7 +41,7 @@ class Fails(RegressorMixin, BaseEstimator):
 
 def splits(y=Y, model=None, **options):
     """Return each fit's training and test row numbers."""
-    plan = Setup(ROW_NUMBERS, y, **options).plan([model or Ridge()])
+    plan = Setup(ROW_NUMBERS, y, **options).plan([Template(model or Ridge())])
     return [(s.X[:, 0], s.X_test[:, 0]) for s in map(plan.split, range(plan.layout.n_repeats))]
 
 
@@ -305,6 +306,12 @@ def test_a_small_experiment_on_a_long_table_is_not_refused(monkeypatch):
     assert len(bvd.decompose(Ridge(), *table, n_train=20, n_test=10, **FEW).pointwise) == 30
     with pytest.raises(MemoryError):
         bvd.decompose(Fails(), *table, **FEW)
+
+
+def test_labels_that_spell_nan_are_refused():
+    spelt = ["nan", *map(str, Y[1:])]
+    with pytest.raises(ValueError, match="y_test contains NaN"):
+        bvd.decompose(Ridge(), X, Y, X_test=X, y_test=spelt, **FEW)
 
 
 def test_names_and_labels_stay_text_in_html():

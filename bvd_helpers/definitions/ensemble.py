@@ -38,7 +38,7 @@ def vote(codes: np.ndarray, n_classes: int) -> tuple[np.ndarray, np.ndarray]:
     """The plurality of classes 0, 1, ... of shape (n_members, n_test). Ties go to the first."""
     n_members, n_test = codes.shape
     cells = codes + n_classes * np.arange(n_test)
-    votes = np.bincount(cells.ravel(), minlength=n_test * n_classes).reshape(n_test, -1)
+    votes = np.bincount(cells.ravel(), minlength=n_test * n_classes).reshape(n_test, n_classes)
     return votes.argmax(axis=1), 1 - votes.max(axis=1) / n_members
 
 
