@@ -62,7 +62,7 @@ def against_bare_loops() -> None:
         ("`diversity`, bagging", partial(bvd.diversity, bagging), [bagging], SURFACE.sample(2000)),
     ]
     for name, call, models, data in cases:
-        times = cpu(5, partial(call, *data, **QUIET), bare_loop(models, *data, n_repeats=100))
+        times = cpu(9, partial(call, *data, **QUIET), bare_loop(models, *data, n_repeats=100))
         row(f"{name}, against bare fits", "CPU s", "at most 1.05", *times)
 
 
