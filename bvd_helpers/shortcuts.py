@@ -23,6 +23,8 @@ SEEDED_ONCE = (
     "SVC",
     "SVR",
 )
+# Settings of forests and pipelines that list the names of arguments, and not of columns.
+_ARGUMENTS = ("estimator_params", "transform_input")
 
 
 def is_plain(value: Any) -> bool:
@@ -32,8 +34,7 @@ def is_plain(value: Any) -> bool:
     """
     match value:
         case BaseEstimator() if type(value).__module__.startswith("sklearn."):
-            # estimator_params only names the settings that a forest hands on to its trees.
-            return all(is_plain(v) for name, v in vars(value).items() if name != "estimator_params")
+            return all(is_plain(v) for name, v in vars(value).items() if name not in _ARGUMENTS)
         case (str(), BaseEstimator() as step):
             return is_plain(step)
         case [*items]:  # words in a list could be column names
