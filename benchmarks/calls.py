@@ -80,13 +80,20 @@ def rivals(model: Any, X: Any, y: Any, n_repeats: int, **options: Any) -> tuple[
     )
 
 
+class OwnRidge(Ridge):
+    """A user's own class, which gets no shortcuts."""
+
+
 def against_mlxtend() -> None:
     diabetes, iris = load_diabetes(return_X_y=True), load_iris(return_X_y=True)
+    frame = load_diabetes(return_X_y=True, as_frame=True)
     cases: list[tuple[str, Any, Sample]] = [
         ("the commonest class of iris", DummyClassifier(), iris),
         ("the mean of diabetes", DummyRegressor(), diabetes),
         ("least squares on diabetes", LinearRegression(), diabetes),
-        ("ridge on it as a DataFrame", Ridge(), load_diabetes(return_X_y=True, as_frame=True)),
+        ("ridge on it as a DataFrame", Ridge(), frame),
+        ("a subclass of ridge on diabetes", OwnRidge(), diabetes),
+        ("that subclass on the DataFrame", OwnRidge(), frame),
         ("a seeded tree on iris", DecisionTreeClassifier(random_state=0), iris),
         ("an unseeded tree on diabetes", DecisionTreeRegressor(), diabetes),
         ("naive Bayes on breast cancer", GaussianNB(), load_breast_cancer(return_X_y=True)),
