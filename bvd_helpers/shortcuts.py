@@ -48,9 +48,9 @@ def takes_generator(estimator: Any) -> bool:
     return type(estimator).__name__ in SEEDED_ONCE and not draws_again_to_predict
 
 
-def are_alike_numbers(X: Any, X_test: Any) -> bool:
-    """Return whether both are frames of numbers with the same columns, so that arrays will do."""
-    return _holds_numbers(X) and _holds_numbers(X_test) and X.columns.equals(X_test.columns)
+def are_alike_numbers(tables: list[Any]) -> bool:
+    """Return whether all are frames of numbers with the same columns, so that arrays will do."""
+    return all(_holds_numbers(X) and X.columns.equals(tables[0].columns) for X in tables)
 
 
 def without_names(X: pd.DataFrame) -> np.ndarray:

@@ -78,11 +78,9 @@ def for_table(setup: "Setup", task: str, n_train: int | None, is_plain: bool) ->
     rounds = numbers if scheme == "disjoint" else None
     layout = Layout([columns[turn] for turn in turn_of], len(scored), rounds)
 
-    unnamed = is_plain and shortcuts.are_alike_numbers(X, X_test)
-    convert = shortcuts.without_names if unnamed else _contiguous
-    inputs = convert(X)
-    test_inputs = convert(X_test) if fixed else inputs
-    numeric = (inputs, test_inputs, weights, y if classes is None else None)
+    # The last is the test table, which is the training table unless one was given.
+    inputs = _for_fitting([X, X_test] if fixed else [X], is_plain)
+    numeric = (*inputs, weights, y if classes is None else None)
     is_finite = is_plain and all(shortcuts.is_finite(a) for a in numeric if a is not None)
 
     @lru_cache(maxsize=1)
@@ -95,9 +93,9 @@ def for_table(setup: "Setup", task: str, n_train: int | None, is_plain: bool) ->
         sets = training_sets(int(numbers[repeat]), turn)
         rows = units.rows(sets[repeat % len(sets)])
         return plans.Split(
-            _take(inputs, rows),
+            _take(inputs[0], rows),
             _take(y, rows),
-            _take(test_inputs, tested[turn]),
+            _take(inputs[-1], tested[turn]),
             _take(weights, rows),
             _take(groups, rows),
             is_finite,
@@ -126,6 +124,12 @@ def _labelled(X: Any, y: Any, name: str, task: str) -> tuple[Any, np.ndarray]:
     if not len(y):
         raise ValueError(f"{name} is empty.")
     return X, _contiguous(checks.numbers(name, y) if task == "regression" else y)
+
+
+def _for_fitting(tables: list[Any], is_plain: bool) -> list[Any]:
+    """Return the tables in the form from which the fits' rows are cut most quickly."""
+    unnamed = is_plain and shortcuts.are_alike_numbers(tables)
+    return list(map(shortcuts.without_names if unnamed else _contiguous, tables))
 
 
 def _contiguous(values: Any) -> Any:

@@ -96,8 +96,6 @@ def _parts(value: Any) -> Iterator[tuple[Any, dict[str, Any]]]:
 
 def fit_params(model: Any, split: plans.Split) -> dict[str, Any]:
     """Return weights and groups under the names that carry them to where they are used."""
-    if split.sample_weight is None and split.groups is None:
-        return {}
     params, routed = {}, get_config()["enable_metadata_routing"]
     if split.sample_weight is not None:
         *_, (prefix, _) = _final_steps(model)
